@@ -75,7 +75,8 @@ class ThrowawayPostgres:
     """`options` are server settings, read at each start. Every role shares one random `password`.
 
     A given `data_directory` is left in place. Under root, the user `nobody` must be able to reach it
-    and the server programs, which rules out pytest's `tmp_path`.
+    and the server programs, which rules out pytest's `tmp_path`. To start on another server's data,
+    such as a base backup, first set `password` to that server's.
     """
 
     def __init__(

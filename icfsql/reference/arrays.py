@@ -18,8 +18,8 @@ class Estimates(NamedTuple):
 
 
 def nearest_whole(values: ArrayLike) -> Floats:
-    """Halves go away from zero, as in SQL; NumPy's own rounding sends them to the even side."""
-    return np.asarray(np.copysign(np.floor(np.abs(values) + 0.5), values), dtype=np.float64)
+    """Halves go up, as they do in the database; NumPy's own rounding sends them to the even side."""
+    return np.asarray(np.floor(np.add(values, 0.5)), dtype=np.float64)
 
 
 def comparable(values: ArrayLike) -> Floats:

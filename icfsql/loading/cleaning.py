@@ -1,35 +1,23 @@
 """The steps that every kind of input takes: parse, report bad rows, type the ids, drop repeats."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import duckdb
 
 from icfsql.errors import InputError
-from icfsql.loading.cells import column_of, shown
+from icfsql.loading.cells import shown
 from icfsql.loading.columns import choose_columns, requested_columns
 from icfsql.loading.faults import MAX_ID_BYTES, describe
+from icfsql.loading.ids import Ids, settle_type
 from icfsql.loading.names import Kind
 from icfsql.loading.options import ReadOptions, Source, Staged
 from icfsql.loading.scratch import Scratch
 from icfsql.loading.sources import open_table, source_name
 from icfsql.loading.table import MAX_EXAMPLES
+from icfsql.loading.times import time_style
 from icfsql.scale import MAX_RATING, Scale
-
-_ID_TYPES = ("integer", "bigint", "text", "uuid")
-_DAY_AND_MONTH = re.compile(r"\d{1,2}[-/]\d{1,2}[-/]\d{2,4}")
-
-
-@dataclass(frozen=True)
-class Ids:
-    """The columns that hold one sort of id, and the type demanded of them."""
-
-    noun: str
-    roles: tuple[str, ...]
-    type: str | None
 
 
 @contextmanager
@@ -55,23 +43,16 @@ class Cleaning:
 
     def check(self, *ids: Ids, scale: Scale | None = None, may_be_empty: bool = False) -> None:
         """Fills the scratch table `clean` with the good rows, or refuses the source."""
-        for each in ids:
-            if each.type not in (*_ID_TYPES, None):
-                raise InputError(f"the id type {each.type!r} is not one of {', '.join(_ID_TYPES)}")
         id_roles = [role for each in ids for role in each.roles]
         self.table.read(lambda query: self._parse(query, id_roles, scale))
-        # Among numbers, `NULL` or `n/a` is a gap. Among words it is one more word.
-        strict_roles: list[str] = []
-        misfits: dict[Ids, bool] = {}
-        for each in ids:
-            [(fitting, others)] = self._scratch.run("clean.count_fitting", ids=each)
-            self.types[each.noun] = each.type or ("bigint" if fitting and not others else "text")
-            misfits[each] = bool(others and each.type)
-            strict_roles += each.roles if self.types[each.noun] != "text" else ()
-        self._scratch.run("clean.judge", strict_roles=strict_roles)
+        verdicts = {each: settle_type(self.table, each) for each in ids}
+        self.types = {each.noun: verdict.type for each, verdict in verdicts.items()}
+        gapped = [role for each in ids for role in each.roles if verdicts[each].has_gaps]
+        self._scratch.run("clean.judge", gapped_roles=gapped)
         self._report_bad_rows(scale)
-        for each in filter(misfits.__getitem__, ids):
-            raise self._misfit_error(each)
+        for verdict in verdicts.values():
+            if verdict.refusal:
+                raise verdict.refusal
         if self._rows == self._skipped and (self._rows or not may_be_empty):
             detail = f"every row is bad, such as {self._examples[0]}" if self._rows else "it has no rows"
             raise self.table.error(f"no {self._kind.noun} to read: {detail}")
@@ -100,6 +81,7 @@ class Cleaning:
         )
 
     def _parse(self, query: str, id_roles: list[str], scale: Scale | None) -> None:
+        at = self.columns.get("time")
         self._scratch.run(
             "clean.parse",
             query=query,
@@ -108,32 +90,10 @@ class Cleaning:
             columns=self.columns,
             id_roles=id_roles,
             scale=scale,
-            time_formats=self._time_formats(query),
-            only_these_formats=self._options.time_format is not None,
+            time_style=None if at is None else time_style(self.table, query, at, self._options.time_format),
             max_rating=MAX_RATING,
             max_id_bytes=MAX_ID_BYTES,
         )
-
-    def _time_formats(self, query: str) -> list[str]:
-        """The user's format, or else the order of day and month, if some date of the source settles it."""
-        if "time" not in self.columns:
-            return []
-        if self._options.time_format is not None:
-            return [self._options.time_format]
-        if not any(map(_DAY_AND_MONTH.match, column_of(self.table.sample, self.columns["time"]))):
-            return []
-        [(day_first, month_first)] = self._scratch.run(
-            "values.day_order", query=query, at=self.columns["time"]
-        )
-        if day_first == month_first:
-            return []
-        first, second = ("%d", "%m") if day_first else ("%m", "%d")
-        return [
-            f"{first}{mark}{second}{mark}{year}{clock}"
-            for mark in "/-"
-            for year in ("%y", "%Y")
-            for clock in ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
-        ]
 
     def _report_bad_rows(self, scale: Scale | None) -> None:
         [(good, bad)] = self._scratch.run("clean.count_rows")
@@ -156,12 +116,3 @@ class Cleaning:
                 f"--skip-bad-rows leaves out {count}" if good else f"no row fits: check {self._kind.usage}"
             )
             raise self.table.error(f"{self._examples[0]}; {remedy}")
-
-    def _misfit_error(self, ids: Ids) -> InputError:
-        [(index, value)] = self._scratch.run("clean.first_misfit", ids=ids)
-        place = self.table.places([index])[index]
-        option = "--user-type text` or `--item-type" if ids.noun == "id" else f"--{ids.noun}-type"
-        return self.table.error(
-            f"{place}: the {ids.noun} {shown(value)} does not fit the id type {ids.type}; "
-            f"to allow any id, run `icfsql convert DB {option} text`"
-        )

@@ -1,5 +1,6 @@
 """Which column plays which role: as the user says, by name, or by position. In doubt, ask."""
 
+import re
 from collections.abc import Sequence
 
 from icfsql.errors import InputError
@@ -7,6 +8,8 @@ from icfsql.loading.cells import column_of, is_number, is_time, shown
 from icfsql.loading.names import Kind, plain
 from icfsql.loading.table import Table
 
+# What pandas, Polars, Arrow and R call columns that were given no names.
+_AUTOMATIC_NAME = re.compile(r"(column_?|f|V)?\d+")
 _MEASURES = {"rating", "trust"}
 _ROW_NUMBERS = {"", "id", "index", "row", "rowid", "unnamed0", "indexlevel0"}
 
@@ -28,11 +31,16 @@ def choose_columns(table: Table, kind: Kind, requested: list[str]) -> dict[str, 
         )
     if table.width == 1:
         return dict.fromkeys(kind.roles, 0)
-    return _by_name(table, kind) if table.header else _by_position(table, kind)
+    if all(map(_AUTOMATIC_NAME.fullmatch, table.header or ())):
+        return _by_position(table, kind)
+    return _by_name(table, kind)
 
 
 def _doubt(table: Table, kind: Kind, doubt: str) -> InputError:
-    return table.question(doubt, f"choose the columns, by name or position, with {kind.usage}")
+    remedy = f"choose the columns, by name or position, with {kind.usage}"
+    if table.trims_cells and table.header and sum(map(kind.knows, table.header)) < kind.required:
+        remedy += ", and add --no-header if the first row is data"
+    return table.question(doubt, remedy)
 
 
 def _as_requested(table: Table, kind: Kind, requested: list[str]) -> dict[str, int]:
@@ -94,7 +102,7 @@ def _by_position(table: Table, kind: Kind) -> dict[str, int]:
         if role in _MEASURES and times > len(cells) / 2:
             raise _doubt(table, kind, f"column {at + 1} looks like timestamps, not like the {role}")
         # Some exports blank their timestamps with 0.
-        if role == "time" and times + cells.count("0") < len(cells) * 0.9 and times <= len(cells) / 2:
+        if role == "time" and times <= len(cells) / 2 and times + cells.count("0") < len(cells):
             raise _doubt(table, kind, f"it has no header, and column {at + 1} does not look like timestamps")
         if role == "title" and table.width > len(chosen) and cells and all(map(is_number, cells)):
             raise _doubt(table, kind, f"column {at + 1} holds numbers, not titles")

@@ -31,7 +31,9 @@ class DelimitedTable(Table):
         self._dialect = find_dialect(self._head, kind) if given is None else Dialect.of(given)
         records = self._dialect.filled_records(self._head)
         if not records:
-            raise InputError(f"{name} is empty: no rows were found in its first {SAMPLE_ROWS} lines")
+            if any(line.strip() for line in self._head) or len(self._head) == SAMPLE_ROWS:
+                raise InputError(f"{name} starts with no whole row: its cells are empty, or a quote is open")
+            raise InputError(f"{name} is empty")
         rows = [record.cells or [] for record in records]
         at, has_header, width = find_layout(rows, kind, requested_columns(options.columns), options.header)
         body = at + has_header
@@ -39,23 +41,29 @@ class DelimitedTable(Table):
         self._path = _without_first_lines(path, self._lines_above)
         header = rows[at][:width] if has_header else None
         super().__init__(name, header, rows[body:], width, scratch, trims_cells=True)
+        if options.header is None and self._head[0] in ("0,1,2\n", "0,1,2,3\n"):
+            raise self.question(
+                "line 1 could be data, or pandas' column numbers", "give --header or --no-header"
+            )
 
     def read(self, consume: Callable[[str], object]) -> None:
-        # DuckDB would keep quotes that follow several spaces as part of the cell.
-        if not any('  "' in line for line in self._head):
+        # DuckDB would keep quotes that follow several spaces, and count the empty lines of one column.
+        if self.width > 1 and not any('  "' in line for line in self._head):
             # Its errors have no true line number, and told to go on, it drops all after an open quote.
-            with suppress(duckdb.InvalidInputException):
-                consume(self._query(self._path, self._dialect))
+            with suppress(duckdb.InvalidInputException, duckdb.NotImplementedException):
+                consume(self._query(self._path, self._dialect, parallel=True))
                 return
         self._dialect = self._dialect_that_fits_quotes()
-        consume(self._query(self._tidied(), Dialect(",")))
+        consume(self._query(self._tidied(), Dialect(","), parallel=False))
 
     def places(self, indexes: Collection[int]) -> dict[int, str]:
         records = enumerate(islice(self._records(self._dialect), max(indexes) + 1))
         return {index: f"line {record.line}" for index, record in records if index in indexes}
 
-    def _query(self, path: Path, dialect: Dialect) -> str:
-        return self.scratch.sql("sources.delimited", path=path, dialect=dialect, width=self.width)
+    def _query(self, path: Path, dialect: Dialect, parallel: bool) -> str:
+        return self.scratch.sql(
+            "sources.delimited", path=path, dialect=dialect, width=self.width, parallel=parallel
+        )
 
     def _lines(self) -> Iterator[str]:
         with self._path.open(encoding="utf-8") as file:
@@ -71,7 +79,7 @@ class DelimitedTable(Table):
             return self._dialect
         if any('\\"' in line for line in self._lines()):
             candidates.append(replace(self._dialect, quoting="backslash"))
-        if self._dialect.delimiter in "\t|" and not any(line.startswith('"') for line in self._head):
+        if self._dialect.may_be_unquoted(self._head):
             candidates.append(replace(self._dialect, quoting="none"))
         fitting = (each for each in candidates if all(record.cells for record in self._records(each)))
         return next(fitting, self._dialect) if len(candidates) > 1 else self._dialect

@@ -3,7 +3,7 @@
 import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from icfsql.errors import InputError
@@ -32,6 +32,10 @@ class Dialect:
         if not 1 <= len(delimiter.encode()) <= 4 or set(delimiter) & set('"\r\n\0'):
             raise InputError(f"--delimiter {shown(delimiter)} must be 1 to 4 bytes, and no quote or line end")
         return cls(delimiter, "doubled" if len(delimiter) == 1 else "none")
+
+    def may_be_unquoted(self, first_lines: Sequence[str]) -> bool:
+        """Many tab and bar files know no quoting, and start a title with a quote."""
+        return self.delimiter in ("\t", "|") and not any(line.startswith('"') for line in first_lines)
 
     def records(self, lines: Iterable[str], first_line: int = 1) -> Iterator[Record]:
         """Every record but empty lines, which DuckDB passes over too."""
@@ -85,4 +89,11 @@ def find_dialect(lines: Sequence[str], kind: Kind) -> Dialect:
 
     # In a list of ids, a space, `|` or `::` is part of the id.
     delimiters = _DELIMITERS if kind.required > 1 else ("\t", ";", ",")
-    return max(map(Dialect.of, delimiters), key=fit)
+    candidates = list(map(Dialect.of, delimiters))
+    candidates += [
+        replace(dialect, quoting="none")
+        for dialect in candidates
+        if dialect.may_be_unquoted(lines)
+        and any(record.cells is None and record.line == record.last_line for record in dialect.records(lines))
+    ]
+    return max(candidates, key=fit)

@@ -1,15 +1,11 @@
 """Sources whose columns have types: Parquet, and pandas, Polars and Arrow frames."""
 
-import re
 import sys
 from pathlib import Path
 from typing import Any
 
 from icfsql.loading.scratch import Scratch
 from icfsql.loading.table import SAMPLE_ROWS, Table
-
-# What pandas, Polars and Arrow call columns that were given no names.
-_AUTOMATIC_NAME = re.compile(r"(column_?|f)?\d+")
 
 
 def is_frame(source: object) -> bool:
@@ -60,5 +56,4 @@ def _typed_table(name: str, relation: str, scratch: Scratch) -> Table:
     query = scratch.sql("sources.typed", relation=relation, types=types)
     first_rows = scratch.connection.sql(query).limit(SAMPLE_ROWS).fetchall()
     sample = [[cell or "" for cell in row] for row in first_rows]
-    header = None if all(map(_AUTOMATIC_NAME.fullmatch, names)) else names
-    return Table(name, header, sample, len(names), scratch, query)
+    return Table(name, names, sample, len(names), scratch, query)

@@ -18,10 +18,10 @@ class Layout(NamedTuple):
 
 def find_layout(rows: Sequence[Row], kind: Kind, requested: list[str], header: bool | None) -> Layout:
     """The layout of a table whose first rows, blank ones left out, are `rows`."""
+    width = _usual_width([row for row in rows if not _is_comment(row)] or rows)
     rows = [without_trailing_blanks(row) for row in rows]
     if header is not False and (at := _named_header(rows, kind, requested)) is not None:
         return Layout(at, True, len(rows[at]))
-    width = _usual_width(rows)
     at = 0
     while at < min(len(rows) - 1, _MAX_TITLE_ROWS) and header is not False and _is_title(rows[at], width):
         at += 1
@@ -31,8 +31,10 @@ def find_layout(rows: Sequence[Row], kind: Kind, requested: list[str], header: b
 
 
 def _usual_width(rows: Sequence[Row]) -> int:
+    """The length of most rows, less the columns at the end that none of them fills."""
     counts = Counter(map(len, rows))
-    return max(counts, key=lambda width: (counts[width], width))
+    usual = max(counts, key=lambda length: (counts[length], length))
+    return max(len(without_trailing_blanks(row)) for row in rows if len(row) == usual)
 
 
 def _named_header(rows: Sequence[Row], kind: Kind, requested: list[str]) -> int | None:
@@ -48,9 +50,12 @@ def _named_header(rows: Sequence[Row], kind: Kind, requested: list[str]) -> int 
     return None
 
 
+def _is_comment(row: Row) -> bool:
+    return row[0].partition(" ")[0] in ("#", "%")
+
+
 def _is_title(row: Row, width: int) -> bool:
-    is_comment = row[0].startswith(("# ", "% ")) or row[0] in ("#", "%")
-    return len(row) < width and not any(map(is_value, row[:1])) and (len(row) == 1 or is_comment)
+    return _is_comment(row) or (len(row) == 1 < width and not is_value(row[0]))
 
 
 def _heads_values(row: Row, below: Sequence[Row], kind: Kind) -> bool:

@@ -11,6 +11,8 @@ from typing import Any
 import duckdb
 import jinja2
 
+from icfsql import quoting
+
 _MEMORY_LIMIT = "2GB"
 _MAX_THREADS = 8  # each thread needs its share of the memory limit
 
@@ -23,7 +25,7 @@ def _templates() -> jinja2.Environment:
         loader=jinja2.FileSystemLoader([package / "sql/loading", package.parent / "sql/loading"]),
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters["literal"] = lambda text: "'" + str(text).replace("'", "''") + "'"
+    environment.filters["literal"] = lambda text: quoting.literal(str(text))
     return environment
 
 

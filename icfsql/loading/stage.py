@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from icfsql.loading.cleaning import Cleaning, Ids, reading
+from icfsql.loading.cleaning import Cleaning, reading
+from icfsql.loading.ids import Ids
 from icfsql.loading.names import IDS, ITEMS, PAIRS, RATINGS, TRUST
 from icfsql.loading.options import Expected, Feedback, ReadOptions, Source, Staged
 from icfsql.loading.scratch import open_scratch

@@ -16,7 +16,7 @@ def decode(stream: IO[bytes], encoding: str, target: Path, name: str) -> None:
     except LookupError:
         raise InputError(f"--encoding {encoding!r} is not a known text encoding") from None
     try:
-        with reader, target.open("w", encoding="utf-8", newline="") as writer:
+        with target.open("w", encoding="utf-8", newline="") as writer:
             # Blocks end with a line and are no longer than the limit, so only their last line can pass it.
             block = reader.read(MAX_LINE).removeprefix("\ufeff")
             lines_before = 0
@@ -35,3 +35,5 @@ def decode(stream: IO[bytes], encoding: str, target: Path, name: str) -> None:
                 block = reader.read(MAX_LINE)
     except UnicodeError:
         raise InputError(f"{name} is not {encoding} text: {remedy}") from None
+    finally:
+        reader.detach()  # the stream stays its owner's to close

@@ -23,8 +23,12 @@ def workbook_table(path: Path, name: str, scratch: Scratch, kind: Kind, options:
         raise InputError(f"{name} has the sheets {', '.join(map(shown, sheets))}: choose one with --sheet")
     [rows] = sheets.values()
     filled = [at for at, row in enumerate(rows) if row][:SAMPLE_ROWS]
+    longest = max(len(rows[at]) for at in filled)
     at, has_header, width = find_layout(
-        [rows[at] for at in filled], kind, requested_columns(options.columns), options.header
+        [[*rows[at], *[""] * longest][:longest] for at in filled],
+        kind,
+        requested_columns(options.columns),
+        options.header,
     )
     body = filled[at] + has_header
     return RowsTable(name, rows[filled[at]] if has_header else None, rows[body:], width, scratch, body + 1)

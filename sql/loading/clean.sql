@@ -2,8 +2,7 @@
    icfsql/loading/faults.py puts each fault into words. #}
 {% import 'values.sql' as values %}
 
-{% macro parse(query, path, table, columns, id_roles, scale, time_formats, only_these_formats,
-               max_rating, max_id_bytes) %}
+{% macro parse(query, path, table, columns, id_roles, scale, time_style, max_rating, max_id_bytes) %}
 {% set measure = columns | select('in', ('rating', 'trust')) | first | default(none) %}
 COPY (
     WITH cells AS (
@@ -23,8 +22,7 @@ COPY (
             {{ values.number('"' ~ measure ~ '"') }} AS number,
         {% endif %}
         {% if 'time' in columns %}
-            {{ values.formatted_time('"time"', time_formats) if only_these_formats
-               else values.time('"time"', 'time_count', time_formats) }} AS rated_at,
+            {{ values.time('"time"', 'time_count', time_style) }} AS rated_at,
         {% endif %}
         FROM counted
     )
@@ -62,7 +60,8 @@ COPY (
             {% if 'time' in columns %}
             WHEN "time" IS NOT NULL
                 AND NOT coalesce(rated_at BETWEEN TIMESTAMP '1000-01-01' AND TIMESTAMP '9999-12-31 23:59:59', false)
-                AND NOT {{ values.is_placeholder('"time"') }} THEN 'time not_time'
+                AND NOT {{ values.is_placeholder('"time"') }} AND NOT starts_with("time", '0000-00-00')
+                THEN 'time not_time'
             {% endif %}
         END AS fault
         FROM converted
@@ -74,33 +73,11 @@ SELECT * EXCLUDE (file_row_number), file_row_number AS n
 FROM read_parquet({{ path | literal }}, file_row_number = true, hive_partitioning = false);
 {% endmacro %}
 
-{% macro good_ids(ids) %}
-{% for role in ids.roles %}
-    SELECT n, "{{ role }}" AS id FROM parsed WHERE fault IS NULL {{ 'UNION ALL' if not loop.last }}
-{% endfor %}
-{% endmacro %}
-
-{# How many different ids fit the type, and how many do not. Placeholders count as neither. #}
-{% macro count_fitting(ids) %}
-SELECT count(*) FILTER (fits), count(*) FILTER (NOT fits)
-FROM (
-    SELECT {{ values.fits('id', ids.type or 'bigint') }} AS fits
-    FROM (SELECT DISTINCT id FROM ({{ good_ids(ids) }}))
-    WHERE NOT {{ values.is_placeholder('id') }}
-)
-{% endmacro %}
-
-{% macro first_misfit(ids) %}
-SELECT n, id FROM ({{ good_ids(ids) }})
-WHERE NOT {{ values.fits('id', ids.type) }} AND NOT {{ values.is_placeholder('id') }}
-ORDER BY n LIMIT 1
-{% endmacro %}
-
-{% macro judge(strict_roles) %}
+{% macro judge(gapped_roles) %}
 CREATE VIEW judged AS
 SELECT * REPLACE (CASE
     WHEN fault IS NOT NULL THEN fault
-    {% for role in strict_roles %}
+    {% for role in gapped_roles %}
     WHEN {{ values.is_placeholder('"' ~ role ~ '"') }} THEN '{{ role }} placeholder'
     {% endfor %}
 END AS fault)

@@ -7,12 +7,12 @@ SET Calendar = 'gregorian';
 SET threads = least(current_setting('threads'), {{ max_threads }});
 {% endmacro %}
 
-{% macro delimited(path, dialect, width) %}
+{% macro delimited(path, dialect, width, parallel=false) %}
 {% set quote = '' if dialect.quoting == 'none' else '"' %}
 SELECT * FROM read_csv(
     {{ path | literal }}, auto_detect = false, header = false, strict_mode = true, hive_partitioning = false,
     delim = {{ dialect.delimiter | literal }}, quote = '{{ quote }}', escape = '{{ quote }}', new_line = '\n',
-    columns = { {% for at in range(width) %}'c{{ at }}': 'VARCHAR', {% endfor %} })
+    parallel = {{ parallel }}, columns = { {% for at in range(width) %}'c{{ at }}': 'VARCHAR', {% endfor %} })
 {% endmacro %}
 
 {# A line that is no JSON comes back as NULL, in its place. #}

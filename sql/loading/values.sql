@@ -1,22 +1,15 @@
-{# Text to ids, numbers and times. A cell that does not convert gives NULL or false, never an error. #}
+{# Text to numbers and times. A cell that does not convert gives NULL or false, never an error. #}
 
-{# trim() is slow, and few cells start or end with a space or a character past ASCII. #}
+{# Drops spaces and tabs, and the no-break and wide spaces that spreadsheets leave.
+   On every cell, trim() would take more time than all the rest of the parsing. #}
 {% macro trimmed(cell) -%}
 CASE WHEN {{ cell }} >= '!' AND strlen({{ cell }}) = length({{ cell }}) AND NOT ends_with({{ cell }}, ' ')
           AND NOT ends_with({{ cell }}, chr(9)) THEN {{ cell }}
      ELSE trim({{ cell }}, ' ' || chr(9) || chr(160) || chr(8239) || chr(12288)) END
 {%- endmacro %}
 
-{# An integer id must read back as it was written: 007, +7 and 1e5 do not. #}
-{% macro fits(cell, type) -%}
-{% if type == 'text' %}true
-{%- elif type == 'uuid' %}(try_cast({{ cell }} AS UUID) IS NOT NULL)
-{%- else %}(try_cast({{ cell }} AS {{ type }})::VARCHAR IS NOT DISTINCT FROM {{ cell }})
-{%- endif %}
-{%- endmacro %}
-
 {% macro is_placeholder(cell) -%}
-({{ cell }} IN ('NULL', 'null', 'None', 'NaN', 'nan', 'NA', 'N/A', 'n/a', '<NA>', '\N',
+({{ cell }} IN ('NULL', 'null', 'None', 'NaN', 'nan', 'NaT', 'NA', 'N/A', 'n/a', '<NA>', '\N',
                 '#N/A', '#REF!', '#VALUE!', '#DIV/0!', '#NAME?', '#NUM!'))
 {%- endmacro %}
 
@@ -45,16 +38,26 @@ try(make_timestamp(CASE
 try_strptime({{ cell }}, [{{ formats | map('literal') | join(', ') }}])::TIMESTAMP
 {%- endmacro %}
 
-{% macro time(cell, count, formats) -%}
+{% macro check_format(format) %}
+SELECT {{ formatted_time("''", [format]) }}
+{% endmacro %}
+
+{% macro time(cell, count, style) -%}
+{% if style.given_format is not none %}
+{{ formatted_time(cell, [style.given_format]) }}
+{% elif style.spreadsheet_days %}
+try(TIMESTAMP '1899-12-30' + to_seconds(round({{ number(cell) }} * 86400)))
+{% else %}
 CASE
     WHEN {{ count }} BETWEEN 19000101 AND 20991231 OR {{ count }} BETWEEN 19000101e6 AND 20991232e6
         THEN coalesce({{ formatted_time(cell, ['%Y%m%d', '%Y%m%d%H%M%S']) }}, {{ since_1970(count) }})
     WHEN {{ count }} IS NOT NULL THEN {{ since_1970(count) }}
     WHEN regexp_matches({{ cell }}, '^\d{4}[-/]') THEN try_cast({{ cell }} AS TIMESTAMPTZ)::TIMESTAMP
-    ELSE {{ formatted_time(cell, formats + [
+    ELSE {{ formatted_time(cell, style.extra_formats + [
         '%d.%m.%y', '%d.%m.%Y', '%d.%m.%Y %H:%M', '%d.%m.%Y %H:%M:%S', '%d-%b-%y', '%d-%b-%Y',
         '%d %b %Y', '%d %B %Y', '%b %d, %Y', '%B %d, %Y', '%d %b %Y %H:%M:%S', '%d %b %Y %H:%M']) }}
 END
+{% endif %}
 {%- endmacro %}
 
 {# Whether some date has a number past 12 first, and whether some date has one second. #}

@@ -1,0 +1,1 @@
+"""What changes or checks a recommender. `Recommender` imports each module when it is first needed."""

@@ -1,0 +1,132 @@
+"""Bringing the derived tables up to date: by a fold of the log, or by a rebuild from the ratings."""
+
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from icfsql.engines.duck import translated
+from icfsql.engines.scratch import scratch_duckdb
+from icfsql.errors import InputError
+from icfsql.installed import Installed
+from icfsql.model import AXES, PAIR_BYTES
+from icfsql.progress import Progress, silent
+from icfsql.quoting import literal
+from icfsql.templates import Templates
+
+_REBUILD = "model/rebuild.sql"
+DERIVED = ("_by_user", "_by_item", "_user_sums", "_item_sums", "_user_pairs", "_item_pairs")
+
+
+class CacheChoice(NamedTuple):
+    """Whether one side's pairs are stored, and why."""
+
+    side: str
+    cached: bool
+    pairs_at_most: int
+    megabytes_at_most: float
+    reason: str
+
+
+class Synced(NamedTuple):
+    changes: int
+    rebuilt: bool
+
+
+def cache_choices(installed: Installed) -> list[CacheChoice]:
+    model, name = installed.model, installed.engine.name
+    budget = f"the budget of {model.budget_pairs(name) * PAIR_BYTES[name] / 1e6:,.0f} MB"
+    choices = []
+    for axis in reversed(AXES):
+        bound = installed.templates.macro("model/budget.sql", "pair_bound", axis)
+        ((cached, pairs),) = installed.engine.rows(
+            f"SELECT {axis}_cached, {bound} FROM {installed.schema}._state"
+        )
+        if model.cache != "auto":
+            reason = f"cache is set to {model.cache}"
+        else:
+            reason = f"they fit {budget}" if cached else f"they would not fit {budget}"
+        choices.append(CacheChoice(f"{axis}s", cached, int(pairs), pairs * PAIR_BYTES[name] / 1e6, reason))
+    return choices
+
+
+def build(installed: Installed, progress: Progress = silent, fresh: bool = False) -> None:
+    """Within a transaction, recomputes the derived tables. `fresh` ones were made in that transaction."""
+    engine, templates = installed.engine, installed.templates
+    progress("Sorting the ratings", None)
+    if not fresh:
+        engine.run(
+            templates.macro(f"{engine.name}/building.sql", "claim") + templates.macro(_REBUILD, "clear")
+        )
+    engine.run(templates.macro(_REBUILD, "ratings") + templates.macro(_REBUILD, "summaries"))
+    cached = [choice for choice in cache_choices(installed) if choice.cached]
+    _refuse_what_cannot_fit(installed, cached)
+    for choice in cached:
+        axis = choice.side.removesuffix("s")
+        progress(f"Summing {axis} pairs", None)
+        if engine.name == "duckdb":
+            engine.run(templates.macro(_REBUILD, "fill_pairs", axis))
+        elif choice.pairs_at_most:
+            _copy_pairs_built_by_duckdb(installed, axis, fresh)
+    engine.run(templates.macro(f"{engine.name}/building.sql", "rank"))
+
+
+def _refuse_what_cannot_fit(installed: Installed, cached: list[CacheChoice]) -> None:
+    model, name = installed.model, installed.engine.name
+    pairs = sum(choice.pairs_at_most for choice in cached)
+    if pairs > model.budget_pairs(name):
+        raise InputError(
+            f"cache {model.cache} could take {pairs:,} pairs, about {pairs * PAIR_BYTES[name] / 1e6:,.0f} MB,"
+            f" and the budget is {model.budget_pairs(name) * PAIR_BYTES[name] / 1e6:,.0f} MB:"
+            " use --cache auto, or raise --cache-budget"
+        )
+
+
+def _copy_pairs_built_by_duckdb(installed: Installed, axis: str, fresh: bool) -> None:
+    """DuckDB runs the same SELECT ten times faster than PostgreSQL, even with the copying."""
+    from icfsql.engines.postgres import PostgresEngine
+
+    engine = installed.engine
+    assert isinstance(engine, PostgresEngine)
+    with tempfile.TemporaryDirectory(prefix="icfsql-") as name:
+        folded, pairs = Path(name, "folded.parquet"), Path(name, "pairs.csv")
+        export_folded(installed, folded)
+        query = Templates(installed.model, "duckdb").macro(_REBUILD, "sorted_pairs", axis, "folded")
+        with translated(), scratch_duckdb() as (scratch, _):
+            scratch.execute(f"CREATE TABLE folded AS FROM read_parquet({literal(str(folded))})")
+            scratch.execute(f"COPY ({query}) TO {literal(str(pairs))} (HEADER false)")
+        engine.copy_in(f"{installed.schema}._{axis}_pairs", pairs, frozen=fresh)
+
+
+def export_folded(installed: Installed, parquet: Path) -> None:
+    columns = {
+        "user_id": installed.key_type("user"),
+        "item_id": installed.key_type("item"),
+        "value": "integer",
+    }
+    installed.engine.export(f"SELECT {', '.join(columns)} FROM {installed.schema}._by_user", columns, parquet)
+
+
+def tidy(installed: Installed) -> None:
+    installed.engine.tidy(
+        [f"{installed.schema}.{table}" for table in (*DERIVED, "_log", "_state", "_pageranks")]
+    )
+
+
+def pending(installed: Installed) -> int:
+    return int(installed.engine.value(f"SELECT count(*) FROM {installed.schema}._log"))
+
+
+def sync(installed: Installed, progress: Progress = silent) -> Synced:
+    """Empties the log by the cheaper of a fold and a rebuild, and refreshes PageRank."""
+    engine, templates = installed.engine, installed.templates
+    with engine.transaction():
+        changes = pending(installed)
+        rebuilt = not engine.value(templates.macro("model/budget.sql", "fold_is_cheaper"))
+        if rebuilt:
+            build(installed, progress)
+        else:
+            progress("Folding the log", None)
+            engine.run(templates.macro(f"{engine.name}/building.sql", "request_sync"))
+    if rebuilt:
+        tidy(installed)
+    return Synced(changes, rebuilt)

@@ -1,0 +1,131 @@
+"""Checks what is stored against a recomputation, and a sample of answers against the NumPy reference."""
+
+import random
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from icfsql import calls
+from icfsql.engines.duck import DuckEngine
+from icfsql.engines.scratch import scratch_duckdb
+from icfsql.installed import Installed
+from icfsql.methods import METHODS, function_name
+from icfsql.model import AXES
+from icfsql.operations import building, install
+from icfsql.progress import Progress
+from icfsql.quoting import literal
+from icfsql.reference import Reference
+from icfsql.templates import Templates
+
+_CHECKS = "model/verify.sql"
+_SUMS = ("n", "sum_a", "sum_b", "sum_aa", "sum_bb", "sum_ab")
+TOLERANCE = 1e-9
+
+
+class Check(NamedTuple):
+    name: str
+    differences: int
+
+
+@dataclass(frozen=True)
+class Verification:
+    checks: list[Check]
+
+    @property
+    def ok(self) -> bool:
+        return not any(check.differences for check in self.checks)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+def verify(installed: Installed, sample: int, seed: int, progress: Progress) -> Verification:
+    with installed.engine.transaction(snapshot=True):
+        checks = [Check("triggers", len(installed.broken_triggers())), *_stored(installed, progress)]
+        if sample:
+            progress("Comparing answers with the reference", None)
+            checks += _answers(installed, sample, seed)
+    return Verification(checks)
+
+
+def _stored(installed: Installed, progress: Progress) -> Iterator[Check]:
+    def check(name: str, macro: str, *arguments: str) -> Check:
+        progress(f"Checking {name}", None)
+        return Check(name, installed.engine.value(installed.templates.macro(_CHECKS, macro, *arguments)))
+
+    yield check("ratings", "ratings")
+    yield check("totals", "state")
+    for axis in AXES:
+        yield check(f"ratings by {axis}", "folded", axis)
+        yield check(f"{axis} sums", "sums", axis)
+        progress(f"Checking {axis} pairs", None)
+        yield Check(f"{axis} pairs", _pair_differences(installed, axis))
+    yield check("pagerank", "pageranks")
+
+
+def _pair_differences(installed: Installed, axis: str) -> int:
+    engine, cache = installed.engine, f"{installed.schema}._{axis}_pairs"
+    if not engine.value(f"SELECT {axis}_cached FROM {installed.schema}._state"):
+        return int(engine.value(f"SELECT count(*) FROM {cache}"))
+    if engine.name == "duckdb":
+        return int(
+            engine.value(
+                installed.templates.macro(_CHECKS, "cache", axis, cache, f"{installed.schema}._by_user")
+            )
+        )
+    # The recomputation would take PostgreSQL ten times longer, and load a production server.
+    columns = {"a": installed.key_type(axis), "b": installed.key_type(axis), **dict.fromkeys(_SUMS, "bigint")}
+    with tempfile.TemporaryDirectory(prefix="icfsql-") as folder, scratch_duckdb() as (scratch, _):
+        stored, folded = Path(folder, "stored.parquet"), Path(folder, "folded.parquet")
+        engine.export(f"SELECT {', '.join(columns)} FROM {cache}", columns, stored)
+        building.export_folded(installed, folded)
+        relations = (f"read_parquet({literal(str(file))})" for file in (stored, folded))
+        return int(
+            DuckEngine(scratch).value(
+                Templates(installed.model, "duckdb").macro(_CHECKS, "cache", axis, *relations)
+            )
+        )
+
+
+def _answers(installed: Installed, sample: int, seed: int) -> Iterator[Check]:
+    engine, model = installed.engine, installed.model
+    ratings = engine.rows(installed.templates.macro(_CHECKS, "present_ratings") + " ORDER BY 1, 2")
+    if not ratings:
+        return
+    trust = engine.rows(f"SELECT truster_id, trustee_id FROM {installed.schema}._trust_edges")
+    settings = install.read_settings(installed)
+    reference = Reference(
+        ratings, scale=model.scale if model.has_ratings else None, settings=settings, trust=trust
+    )
+    chance = random.Random(seed)
+    asked = [(chance.choice(ratings)[0], chance.choice(ratings)[1]) for _ in range(sample)]
+    tolerance = TOLERANCE * max(1, abs(model.scale.low), abs(model.scale.high))
+
+    def answer(function: str, *ids: Any) -> list[tuple[Any, ...]]:
+        leading = [calls.id_argument(installed, axis, value) for axis, value in zip(AXES, ids, strict=False)]
+        return calls.call(installed, function, leading, {})
+
+    def differ(ours: list[Any], theirs: list[Any]) -> bool:
+        return len(ours) != len(theirs) or any(
+            abs(a - b) > tolerance if isinstance(a, float) else a != b
+            for mine, other in zip(ours, theirs, strict=True)
+            for a, b in zip(mine, other, strict=True)
+        )
+
+    yield Check(
+        "recommend", sum(differ(answer("recommend", user), reference.recommend(user)) for user, _ in asked)
+    )
+    if not model.has_ratings:
+        return
+    behind = engine.value(f"SELECT {installed.templates.macro('model/pagerank.sql', 'is_behind')}")
+    approximate = behind or float(settings["pagerank_tolerance"]) > 1e-11
+    for method in METHODS:
+        if approximate and (method == "prbso" or (method == "mso" and settings["mso_weight"] == "pagerank")):
+            continue
+        function = function_name("predict", method)
+        yield Check(
+            function,
+            sum(differ(answer(function, *pair), [reference.predict(*pair, method)]) for pair in asked),
+        )

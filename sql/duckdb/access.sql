@@ -1,0 +1,1 @@
+{# DuckDB has no roles: whoever can open the file can read it. #}

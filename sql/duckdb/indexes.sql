@@ -1,0 +1,1 @@
+{# None: DuckDB finds rows by the zone maps of sorted tables. #}

@@ -1,0 +1,48 @@
+{% import "model/pairs.sql" as pairs with context %}
+
+{#
+  `evidence`: a row for each item to score and each other item of the subject's that shares a rater
+  with it. In the sums, `a` is the item to score and `b` the rated one, whose rating is `value`.
+#}
+{% macro evidence(scope, sums, boosts=none) -%}
+rated_items AS (SELECT DISTINCT item_id FROM own),
+{% if scope.targeted %}
+target_items AS (SELECT DISTINCT item_id FROM targets),
+item_pairs AS (
+    {{ pairs.present("item", "target_items", "rated_items", sums, boosts) | indent(4) }}
+),
+evidence AS (
+    SELECT t.subject, t.item_id, o.item_id AS rated_id, o.value,
+    {% if scope.held_out %}
+           t.held, {% for sum in sums %}p.{{ sum }} - {{ pairs.term(sum, engine.real("1"), "t.held", "o.value") }} AS {{ sum }}{{ ", " if not loop.last }}{% endfor %}
+        {% if boosts %},
+           p.boost - coalesce(w.boost, 0) AS boost,
+           p.boosted_difference - coalesce(w.boost, 0) * (t.held - o.value) AS boosted_difference
+        {% endif %}
+    {% else %}
+           p.{{ sums | join(", p.") }}{{ ", p.boost, p.boosted_difference" if boosts }}
+    {% endif %}
+
+    FROM targets AS t
+    JOIN own AS o ON o.subject = t.subject
+    JOIN item_pairs AS p ON p.a = t.item_id AND p.b = o.item_id
+    {% if scope.held_out %}
+        {% if boosts %}
+    {{ engine.lookup(boosts, "w", "w.user_id = o.user_id", optional=true) }}
+        {% endif %}
+    WHERE p.n > 1
+    {% endif %}
+)
+{%- else %}
+item_pairs AS (
+    {{ pairs.present("item", "rated_items", none, sums, boosts) | indent(4) }}
+),
+evidence AS (
+    SELECT o.subject, p.b AS item_id, o.item_id AS rated_id, o.value,
+           {% for sum in sums %}p.{{ pairs.MIRROR[sum] }} AS {{ sum }}{{ ", " if not loop.last }}{% endfor %}
+           {{- ", p.boost, -p.boosted_difference AS boosted_difference" if boosts }}
+    FROM own AS o
+    JOIN item_pairs AS p ON p.a = o.item_id
+)
+{%- endif %}
+{%- endmacro %}

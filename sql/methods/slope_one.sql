@@ -1,0 +1,110 @@
+{#
+  The Slope One family (Lemire and Maclachlan; Menezes, equations 1 to 7). Over the user's items j:
+
+      prediction(u, i) = sum weight * (deviation(i, j) + r(u, j)) / sum weight
+      weight           = frequency(i, j) * usefulness(u, j)          (1 in plain Slope One)
+      deviation(i, j)  = the mean of r(v, i) - r(v, j) over co-raters v, each weighted by 1 + boost(v)
+
+  A member of the family is a choice of `boosts` and of `usefulness`.
+#}
+{% import "methods/common.sql" as common with context %}
+{% import "methods/item_evidence.sql" as items with context %}
+{% import "methods/usefulness.sql" as useful with context %}
+{% import "model/pairs.sql" as pairs with context %}
+
+{% macro family(scope, boosts=none, usefulness=none, by_frequency=true) -%}
+{{ items.evidence(scope, ["n", "sum_a", "sum_b"], boosts) }},
+{% if usefulness %}
+    {% if scope.targeted and not scope.held_out %}
+{{ useful.own_pairs() }},
+    {% endif %}
+    {# A held-out rating stays in the sums here: it is in no deviation between two other items. #}
+{{ useful.errors("own_pairs" if scope.targeted and not scope.held_out else "item_pairs") }},
+    {% if not scope.held_out %}
+usefulness AS {{ engine.computed_once }}(
+    SELECT x.subject, x.item_id, {{ usefulness("x.error / x.n") | indent(4) }} AS usefulness FROM errors AS x
+),
+    {% endif %}
+{% endif %}
+scores AS (
+    SELECT e.subject, e.item_id, sum(e.weight * e.estimate) / sum(e.weight) AS score, sum(e.n) AS support
+    FROM (
+        SELECT e.subject, e.item_id, e.n,
+        {% if boosts %}
+               e.value + (e.sum_a - e.sum_b + e.boosted_difference) / (e.n + e.boost) AS estimate,
+        {% else %}
+               e.value + (e.sum_a - e.sum_b) / e.n AS estimate,
+        {% endif %}
+        {% if not usefulness %}
+               {{ "e.n" if by_frequency else "1" }} AS weight
+        FROM evidence AS e
+        {% elif scope.held_out %}
+            {% set held_error = useful.error("e.value", "(e.sum_a - e.sum_b + e.held - e.value) / (e.n + 1)", "e.held") %}
+               e.n * {{ usefulness("(x.error - " ~ held_error ~ ") / (x.n - 1)") | indent(15) }} AS weight
+        FROM evidence AS e
+        JOIN errors AS x ON x.subject = e.subject AND x.item_id = e.rated_id
+        {% else %}
+               e.n * x.usefulness AS weight
+        FROM evidence AS e
+        JOIN usefulness AS x ON x.subject = e.subject AND x.item_id = e.rated_id
+        {% endif %}
+    ) AS e
+    GROUP BY e.subject, e.item_id
+    HAVING sum(e.weight) > 0
+)
+{%- endmacro %}
+
+{#
+  Weighted Slope One for all items. Its sums are linear in the co-ratings, so they need no grouping by
+  pair, and what the cache lacks can be summed per co-rater first: one pass over the ratings at most.
+#}
+{% macro weighted_for_all_items() -%}
+own_raters AS NOT MATERIALIZED (
+    SELECT o.subject, o.item_id, o.value, r.user_id, r.value AS their_value, r.sign, r.pending
+    FROM own AS o
+    {{ engine.lookup(schema ~ "._item_rows", "r", "r.item_id = o.item_id") }}
+),
+co_raters AS (
+    SELECT r.subject, r.user_id, r.pending, {{ engine.real("sum(r.sign)") }} AS n, sum(r.sign * (r.value - r.their_value)) AS lead
+    FROM own_raters AS r
+    GROUP BY r.subject, r.user_id, r.pending
+),
+scores AS (
+    SELECT t.subject, t.item_id, sum(t.total) / sum(t.n) AS score, sum(t.n) AS support
+    FROM (
+        SELECT o.subject, c.b AS item_id, {{ engine.real("c.n") }} AS n, c.sum_b - c.sum_a + c.n * o.value AS total
+        FROM own AS o
+        {{ engine.lookup(schema ~ "._item_pairs", "c", "c.a = o.item_id") }}
+        UNION ALL
+        {% set lacking %}
+        {% call(sign) pairs.uncached_co_ratings("item", "co_raters", "true") %}
+        x.subject, y.item_id, {{ sign }} * x.n, {{ sign }} * (x.n * y.value + x.lead)
+        {% endcall %}
+        {% endset %}
+        {{ lacking | indent(8) }}
+        UNION ALL
+        -- Summing per co-rater made each rated item evidence for itself. This takes that back.
+        SELECT r.subject, r.item_id, -r.sign, -r.sign * r.value
+        FROM own_raters AS r
+        WHERE (r.pending OR NOT {{ pairs.is_cached("item") }}){{ engine.only_if(engine.argument("include_rated")) }}
+    ) AS t
+    GROUP BY t.subject, t.item_id
+    HAVING sum(t.n) > 0
+)
+{%- endmacro %}
+
+{% macro chosen_boosts() -%}
+(
+    SELECT user_id, boost FROM {{ schema }}._indegrees WHERE {{ common.setting("mso_weight") }} = 'indegree'
+    UNION ALL
+    SELECT user_id, boost FROM {{ schema }}._pageranks WHERE {{ common.setting("mso_weight") }} = 'pagerank'
+)
+{%- endmacro %}
+
+{% macro slope_one(scope) %}{{ family(scope, by_frequency=false) }}{% endmacro %}
+{% macro wso(scope) %}{{ family(scope) if scope.targeted else weighted_for_all_items() }}{% endmacro %}
+{% macro idbso(scope) %}{{ family(scope, boosts=schema ~ "._indegrees") }}{% endmacro %}
+{% macro prbso(scope) %}{{ family(scope, boosts=schema ~ "._pageranks") }}{% endmacro %}
+{% macro liuso(scope) %}{{ family(scope, usefulness=useful.linear) }}{% endmacro %}
+{% macro eiuso(scope) %}{{ family(scope, usefulness=useful.exponential) }}{% endmacro %}
+{% macro mso(scope) %}{{ family(scope, boosts=chosen_boosts(), usefulness=useful.chosen) }}{% endmacro %}

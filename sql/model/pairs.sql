@@ -1,0 +1,139 @@
+{#
+  Six sums serve every method. For two users they run over the items both rated, and for two items
+  over the users who rated both: `axis` says which. They are bilinear in signed rating rows, so
+
+      pairs now = cache + present x log + log x folded
+
+  and the same terms, with an empty cache and every row taken as pending, answer without a cache.
+#}
+{% set SUMS = ["n", "sum_a", "sum_b", "sum_aa", "sum_bb", "sum_ab"] %}
+{% set MIRROR = {"n": "n", "sum_a": "sum_b", "sum_b": "sum_a", "sum_aa": "sum_bb", "sum_bb": "sum_aa", "sum_ab": "sum_ab"} %}
+
+{# What one co-rating, of values `a` and `b`, adds to a sum. #}
+{% macro term(sum, sign, a, b) -%}
+{{ ([sign] + {"n": [], "sum_a": [a], "sum_b": [b], "sum_aa": [a, a], "sum_bb": [b, b], "sum_ab": [a, b]}[sum]) | join(" * ") }}
+{%- endmacro %}
+
+{% macro terms(sums, sign, a, b) -%}
+{% for sum in sums %}{{ term(sum, sign, a, b) }} AS {{ sum }}{{ ", " if not loop.last }}{% endfor %}
+{%- endmacro %}
+
+{% macro is_cached(axis) -%}
+(SELECT {{ axis }}_cached FROM {{ schema }}._state WHERE only_row)
+{%- endmacro %}
+
+{# The stored side, in exact integers ------------------------------------------------------------ #}
+
+{# Terms with a < b. Each (left, right, sign) joins two sets of rows; `left` drives, so it is the small one. #}
+{% macro half_sums(axis, joins) -%}
+{% set key, via = axis ~ "_id", other[axis] ~ "_id" %}
+SELECT t.a, t.b{% for sum in SUMS %}, CAST(sum({{ term(sum, "t.sign", "t.value_a", "t.value_b") }}) AS bigint) AS {{ sum }}{% endfor %}
+
+FROM (
+{% for join in joins %}
+    {% set a, b = ("y", "x") if join.swapped else ("x", "y") %}
+    SELECT {{ a }}.{{ key }} AS a, {{ b }}.{{ key }} AS b, CAST({{ join.sign }} AS bigint) AS sign, {{ a }}.value AS value_a, {{ b }}.value AS value_b
+    FROM {{ join.left }} AS x
+    {% if join.indexed %}
+    {{ engine.lookup(join.right, "y", "y." ~ via ~ " = x." ~ via) }}
+    {% else %}
+    JOIN {{ join.right }} AS y ON y.{{ via }} = x.{{ via }}
+    {% endif %}
+    WHERE {{ a }}.{{ key }} < {{ b }}.{{ key }}
+    {% if not loop.last %}
+    UNION ALL
+    {% endif %}
+{% endfor %}
+) AS t
+GROUP BY t.a, t.b
+{%- endmacro %}
+
+{% macro mirrored(half) -%}
+WITH half AS (
+    {{ half | indent(4) }}
+)
+SELECT a, b, {{ SUMS | join(", ") }} FROM half
+UNION ALL
+SELECT b, a, {% for sum in SUMS %}{{ MIRROR[sum] }}{{ ", " if not loop.last }}{% endfor %} FROM half
+{%- endmacro %}
+
+{# Pairs with a < b, from scratch. #}
+{% macro built_half(axis, folded) -%}
+{{ half_sums(axis, [{"left": folded, "right": folded, "sign": "1", "swapped": false, "indexed": false}]) }}
+{%- endmacro %}
+
+{# What netted `changes` add to the pairs of `folded`. #}
+{% macro delta(axis, changes, folded) -%}
+{{ mirrored(half_sums(axis, [
+    {"left": changes, "right": folded, "sign": "x.sign", "swapped": false, "indexed": true},
+    {"left": changes, "right": folded, "sign": "x.sign", "swapped": true, "indexed": true},
+    {"left": changes, "right": changes, "sign": "x.sign * y.sign", "swapped": false, "indexed": false},
+])) }}
+{%- endmacro %}
+
+{# The reading side, in doubles, which hold these whole numbers exactly up to 2^53 ---------------- #}
+
+{#
+  Joins rows `x` of `left` to the rows `y` whose co-ratings the cache lacks. `left` has the other
+  axis's id, and `pending`. The caller gives the select list, for the sign of `y`.
+#}
+{% macro uncached_co_ratings(axis, left, where) -%}
+{% set via = other[axis] ~ "_id" %}
+{% set on = "y." ~ via ~ " = x." ~ via %}
+SELECT {{ caller("y.sign") | trim | indent(7) }}
+FROM {{ left }} AS x
+{{ engine.lookup(schema ~ "._changes", "y", on) }}
+WHERE {{ where }}{{ engine.only_if("EXISTS (SELECT 1 FROM " ~ schema ~ "._log)") }}
+UNION ALL
+SELECT {{ caller("1") | trim | indent(7) }}
+FROM (SELECT * FROM {{ left }} AS w WHERE w.pending OR NOT {{ is_cached(axis) }}) AS x
+{{ engine.lookup(schema ~ "._by_" ~ other[axis], "y", on) }}
+WHERE {{ where }}{{ engine.only_if("(NOT " ~ is_cached(axis) ~ " OR EXISTS (SELECT 1 FROM " ~ schema ~ "._log))") }}
+{%- endmacro %}
+
+{#
+  The present sums (a, b, sums...) of every pair whose `a` is in `anchors` and whose `b` is in
+  `partners`. Both name relations of distinct ids; without one, that side is unrestricted.
+  `boosts` names a relation (user_id, boost), and adds the sums of boost and of boost * (a - b).
+  No cache can hold those, but only users who have a boost cost anything.
+#}
+{% macro present(axis, anchors=none, partners=none, sums=SUMS, boosts=none) -%}
+{% set key = axis ~ "_id" %}
+{% set rows = schema ~ "._" ~ axis ~ "_rows" %}
+{% set left -%}
+{% if anchors %}(SELECT r.* FROM {{ anchors }} AS k {{ engine.lookup(rows, "r", "r." ~ key ~ " = k." ~ key) }}){% else %}{{ rows }}{% endif %}
+{%- endset %}
+{% set unboosted = ", 0 AS boost, 0 AS boosted_difference" if boosts else "" %}
+SELECT t.a, t.b{% for sum in sums + (["boost", "boosted_difference"] if boosts else []) %}, sum(t.{{ sum }}) AS {{ sum }}{% endfor %}
+
+FROM (
+    SELECT c.a, c.b{% for sum in sums %}, {{ engine.real("c." ~ sum) }} AS {{ sum }}{% endfor %}{{ unboosted }}
+    {% if anchors %}
+    FROM {{ anchors }} AS k
+    {{ engine.lookup(schema ~ "._" ~ axis ~ "_pairs", "c", "c.a = k." ~ key) }}
+    {% else %}
+    FROM {{ schema }}._{{ axis }}_pairs AS c
+    {% endif %}
+    UNION ALL
+    {% set lacking %}
+    {% call(sign) uncached_co_ratings(axis, left, "x." ~ key ~ " <> y." ~ key) %}
+    x.{{ key }}, y.{{ key }}, {{ terms(sums, engine.real("x.sign * " ~ sign), "x.value", "y.value") }}{{ unboosted }}
+    {% endcall %}
+    {% endset %}
+    {{ lacking | indent(4) }}
+    {% if boosts %}
+    UNION ALL
+    SELECT x.item_id, y.item_id{% for sum in sums %}, 0{% endfor %},
+           w.boost * x.sign * y.sign, w.boost * x.sign * y.sign * (x.value - y.value)
+    FROM {{ left }} AS x
+    {{ engine.lookup(boosts, "w", "w.user_id = x.user_id") }}
+    {{ engine.lookup(schema ~ "._user_rows", "y", "y.user_id = w.user_id") }}
+    WHERE x.item_id <> y.item_id{{ engine.only_if("EXISTS (SELECT 1 FROM " ~ boosts ~ " AS w)") }}
+    {% endif %}
+) AS t
+{% if partners %}
+WHERE {{ engine.is_in("t.b", "SELECT " ~ key ~ " FROM " ~ partners) }}
+{% endif %}
+GROUP BY t.a, t.b
+HAVING sum(t.n) > 0
+{%- endmacro %}

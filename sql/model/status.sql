@@ -1,0 +1,18 @@
+{% import "model/budget.sql" as budget with context %}
+{% import "model/pagerank.sql" as pagerank with context %}
+
+-- One row for monitoring. It reads no table that is larger than the log or the list of users.
+{% call engine.view("status", public=true) %}
+SELECT CAST((SELECT n FROM {{ schema }}._totals) AS bigint) AS ratings,
+{% for axis in axes %}
+       (SELECT count(*) FROM {{ schema }}._{{ axis }}_totals) AS {{ axis }}s,
+{% endfor %}
+       (SELECT count(*) FROM {{ schema }}._log) AS pending,
+       folds,
+{% for axis in axes %}
+       {{ axis }}_cached AS {{ axis }}_pairs_cached,
+       CAST({{ budget.pair_bound(axis) }} AS bigint) AS {{ axis }}_pairs_at_most,
+{% endfor %}
+       {{ pagerank.is_behind() | indent(7) }} AS pagerank_behind
+FROM {{ schema }}._state
+{% endcall %}

@@ -1,0 +1,10 @@
+
+CREATE INDEX _log_by_user ON {{ schema }}._log (user_id, item_id);
+CREATE INDEX _log_by_item ON {{ schema }}._log (item_id);
+CREATE INDEX _trust_log_any ON {{ schema }}._trust_log (changed);
+ALTER TABLE {{ schema }}._pageranks ADD PRIMARY KEY (user_id);
+{% for axis in axes %}
+ALTER TABLE {{ schema }}._by_{{ axis }} ADD PRIMARY KEY ({{ axis }}_id, {{ other[axis] }}_id) INCLUDE (value);
+ALTER TABLE {{ schema }}._{{ axis }}_sums ADD PRIMARY KEY ({{ axis }}_id);
+ALTER TABLE {{ schema }}._{{ axis }}_pairs ADD PRIMARY KEY (a, b);
+{% endfor %}

@@ -1,0 +1,23 @@
+
+-- A row of the batch that a fold holds in memory.
+CREATE TYPE {{ made("TYPE", "_change") }} AS (
+    user_id {{ engine.id_column(model.user_type) }},
+    item_id {{ engine.id_column(model.item_type) }},
+    value integer,
+    sign integer,
+    copies integer,
+    total bigint
+);
+
+-- Counts writes, so that most of them learn that it is not their turn to fold without reading a table.
+CREATE SEQUENCE {{ made("SEQUENCE", "_writes") }};
+
+-- Room on each page lets a fold update sums in place, without touching the index.
+{% for table in ["_user_sums", "_item_sums", "_user_pairs", "_item_pairs"] %}
+ALTER TABLE {{ schema }}.{{ table }} SET (fillfactor = 90);
+{% endfor %}
+
+-- These churn, so they are vacuumed by rows changed, not by share. Shrinking one would lock out writers.
+{% for table in ["_log", "_trust_log", "_state"] %}
+ALTER TABLE {{ schema }}.{{ table }} SET (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 500, vacuum_truncate = false);
+{% endfor %}

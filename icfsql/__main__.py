@@ -1,0 +1,3 @@
+from icfsql.cli import main
+
+main(prog_name="icfsql")

@@ -22,11 +22,13 @@ from icfsql.scale import MAX_RATING, Scale
 
 @contextmanager
 def reading(source: Source) -> Iterator[None]:
-    """Turns the scratch database's failures into one line."""
+    """Turns the scratch database's failures into one line, and its interruption into the usual one."""
     try:
         yield
-    except duckdb.InterruptException:
-        raise KeyboardInterrupt from None
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":  # how DuckDB passes on Ctrl-C
+            raise KeyboardInterrupt from None
+        raise
     except (duckdb.Error, UnicodeError) as error:
         reason = shown(str(error).partition("\n")[0], 200)
         raise InputError(f"cannot read {source_name(source)}: {reason}") from error

@@ -46,7 +46,7 @@ def settle_type(table: Table, ids: Ids) -> Verdict:
         test, complaint = "misfit", "looks like an integer saved as a decimal"
     elif rounded:
         remedy = f"export the ids as text, or give {option} text to take them as they are"
-        test, complaint = "rounded", "looks like a long number that was rounded"
+        test, complaint = "rounded", "looks like a number that was rounded"
     else:
         return Verdict("bigint", placeholders > 0) if fitting and not others else Verdict("text")
     [(index, value)] = table.scratch.run("ids.first", ids=ids, test=test)

@@ -42,7 +42,8 @@ def _named_header(rows: Sequence[Row], kind: Kind, requested: list[str]) -> int 
     wanted = {plain(name) for name in requested if name and not name.isdecimal()}
     for at, row in enumerate(rows[:_MAX_TITLE_ROWS]):
         known = sum(kind.knows(cell) or plain(cell) in wanted for cell in row)
-        if known >= kind.required and (at == 0 or kind.required > 1):
+        # Further down a list of ids, `book` is an id, and only a name like `book_id` is a header.
+        if known >= kind.required and (at == 0 or known > 1 or plain(row[0]).endswith(("id", "ids"))):
             return at
         values = sum(map(is_value, row))
         if values == len(row) or (values and len(row) > 2):

@@ -88,7 +88,7 @@ TRUST = Kind(
         "trust": _names("trust trustvalue trustrating truststatement", "value weight sign rating score"),
     },
     required=2,
-    usage="--trust-columns TRUSTER,TRUSTEE[,TRUST]",
+    usage="--trust-columns FROM,TO[,TRUST]",
 )
 ITEMS = Kind(
     "titles",

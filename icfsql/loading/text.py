@@ -29,7 +29,8 @@ def decode(stream: IO[bytes], encoding: str, target: Path, name: str) -> None:
                         f"{name}: line {line} is longer than the limit of {MAX_LINE:,} characters"
                     )
                 if "\0" in block:
-                    raise InputError(f"{name} holds NUL bytes: if it is text, {remedy}")
+                    line = lines_before + block.count("\n", 0, block.index("\0")) + 1
+                    raise InputError(f"{name}: line {line} holds a NUL byte; if the file is text, {remedy}")
                 writer.write(block)
                 lines_before += block.count("\n")
                 block = reader.read(MAX_LINE)

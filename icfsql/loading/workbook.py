@@ -19,6 +19,8 @@ def workbook_table(path: Path, name: str, scratch: Scratch, kind: Kind, options:
     sheets = _filled_sheets(path, name, options.sheet)
     if not sheets:
         raise InputError(f"{name} is empty")
+    # Beside one table, other sheets are notes.
+    sheets = {title: rows for title, rows in sheets.items() if _could_be_table(rows, kind)} or sheets
     if len(sheets) > 1:
         raise InputError(f"{name} has the sheets {', '.join(map(shown, sheets))}: choose one with --sheet")
     [rows] = sheets.values()
@@ -32,6 +34,10 @@ def workbook_table(path: Path, name: str, scratch: Scratch, kind: Kind, options:
     )
     body = filled[at] + has_header
     return RowsTable(name, rows[filled[at]] if has_header else None, rows[body:], width, scratch, body + 1)
+
+
+def _could_be_table(rows: list[Row], kind: Kind) -> bool:
+    return any(sum(map(bool, row)) >= kind.required for row in rows[:SAMPLE_ROWS])
 
 
 def _filled_sheets(path: Path, name: str, wanted: str | None) -> dict[str, list[Row]]:

@@ -16,7 +16,7 @@ SELECT *,
     try_cast(id AS {{ type }})::VARCHAR IS DISTINCT FROM id AS misfit,
     {% endif %}
     regexp_full_match(id, '\d{1,15}\.0') AND try_cast(id AS {{ type }})::VARCHAR || '.0' = id AS with_point,
-    regexp_full_match(id, '\d(\.\d+)?[eE]\+[1-9]\d|\d{16,}\.0') AS rounded,
+    regexp_full_match(id, '\d(\.\d+)?[eE]\+\d\d|\d{16,}\.0') AS rounded,
     {{ values.is_placeholder('id') }} AS placeholder
 FROM ({{ query }})
 {% endmacro %}

@@ -4,14 +4,18 @@ import bz2
 import gzip
 import io
 import lzma
+import signal
 import subprocess
 import sys
+import threading
 from datetime import datetime
 
 import openpyxl
 import pytest
 
 from icfsql.loading import stage_ratings
+from icfsql.loading.cleaning import reading
+from icfsql.loading.scratch import open_scratch
 
 RATINGS = [(1, 10, 4.5, None), (2, 20, 3.0, None)]
 CSV = "user,item,rating\n1,10,4.5\n2,20,3\n"
@@ -112,7 +116,7 @@ def workbook(path, **sheets):
 def test_workbook(read, refusal, tmp_path):
     day = datetime(2024, 1, 31, 10)
     rows = [["Survey"], [], ["User", "Item", "Stars", "Date"], [1.0, 7, 4.5, day], [], [2, 7, "good"]]
-    path = workbook(tmp_path / "a.xlsx", survey=rows)
+    path = workbook(tmp_path / "a.xlsx", notes=[["Read me"]], survey=rows)
     assert "row 6: the rating 'good'" in refusal(path)
     assert read(path, skip_bad_rows=True).data == [(1, "007", 4.5, day)]
 
@@ -133,6 +137,13 @@ def test_temporary_files_go(saved):
 def test_callers_errors_pass_through(saved):
     with pytest.raises(UnicodeError, match="mine"), stage_ratings(saved(CSV)):
         raise UnicodeError("mine")
+
+
+def test_ctrl_c_inside_a_query_is_a_keyboard_interrupt():
+    with pytest.raises(KeyboardInterrupt), open_scratch() as scratch, reading("ratings.csv"):
+        threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+        scratch.connection.execute("SELECT sum(hash(range)) FROM range(2_000_000_000)").fetchall()
+    assert not scratch.folder.exists()
 
 
 def test_pandas_is_not_imported_for_files_and_tuples(saved):

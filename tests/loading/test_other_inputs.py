@@ -49,7 +49,7 @@ def test_pairs_keep_order_and_repeats(read):
 
 
 @pytest.mark.parametrize(
-    "source", ["3\n\n1\n", "item_id\n3\n3\n1\n", [3, 1], [(3,), (1,)], pd.Series([3, 1])]
+    "source", ["3\n\n1\n", "In stock\nitem_id\n3\n3\n1\n", [3, 1], [(3,), (1,)], pd.Series([3, 1])]
 )
 def test_ids(read, source):
     assert read(source, "bigint", stage=stage_ids).data == [(3,), (1,)]

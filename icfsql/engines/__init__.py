@@ -9,6 +9,10 @@ from icfsql.errors import InputError
 
 __all__ = ["Argument", "Engine", "open_engine"]
 
+_MISTYPED_URL = re.compile(
+    r"://|^\W*postgres(ql)?\W.*:.*@|(^|[\s;])(host|dbname|password)\s*=", re.IGNORECASE
+)
+
 
 def open_engine(database: Any, schema: str, read_only: bool = False) -> Engine:
     """`database` is a DuckDB file, a PostgreSQL URL, an open connection of either, or None for memory."""
@@ -20,6 +24,9 @@ def open_engine(database: Any, schema: str, read_only: bool = False) -> Engine:
         return PostgresEngine(database)
     if scheme:
         raise InputError(f"a database URL starts with postgresql://, not {scheme[0]}")
+    if isinstance(database, str) and _MISTYPED_URL.search(database):
+        # Taken as a file name, it would be shown in messages, password and all.
+        raise InputError("a database URL has the form postgresql://USER:PASSWORD@HOST/NAME")
     if driver == "duckdb" or database is None or isinstance(database, str | os.PathLike):
         from icfsql.engines.duck import DuckEngine
 

@@ -65,6 +65,10 @@ class Engine(ABC):
         """Housekeeping after `tables` have been rewritten."""
 
     @abstractmethod
+    def interrupt(self) -> None:
+        """From another thread: cancels the statement that is running, if any."""
+
+    @abstractmethod
     def close(self) -> None:
         """Closes the connection, unless it is the caller's."""
 

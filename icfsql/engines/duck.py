@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +15,8 @@ from icfsql.engines.base import Argument, Engine
 from icfsql.errors import ConflictError, DatabaseError, IcfError, InputError, ModelError
 from icfsql.inventory import DatabaseObject
 from icfsql.quoting import identifier, literal
+
+_LOCK_WAIT_SECONDS = 2
 
 
 def _translate(error: duckdb.Error) -> IcfError:
@@ -58,9 +61,18 @@ class DuckEngine(Engine):
     def connection(self) -> duckdb.DuckDBPyConnection:
         """Opened at first use, so that a command that fails earlier leaves no empty file behind."""
         if self._connection is None:
-            self._connection = self._open()
+            self._connection = self._open_when_free()
             self._connection.execute("SET enable_progress_bar = false")
         return self._connection
+
+    def _open_when_free(self) -> duckdb.DuckDBPyConnection:
+        """A worker holds the file for a moment now and then."""
+        deadline = time.monotonic() + _LOCK_WAIT_SECONDS
+        while time.monotonic() < deadline:
+            with suppress(ConflictError):
+                return self._open()
+            time.sleep(0.05)
+        return self._open()
 
     def _open(self) -> duckdb.DuckDBPyConnection:
         file = self._file
@@ -82,7 +94,7 @@ class DuckEngine(Engine):
             if "lock" in str(error).lower() and isinstance(error, duckdb.IOException):
                 holder = re.search(r"PID \d+", str(error))
                 who = f" ({holder[0]})" if holder else ""
-                raise DatabaseError(
+                raise ConflictError(
                     f"{file} is locked by another process{who}: close it there first"
                 ) from error
             raise _translate(error) from error
@@ -152,6 +164,11 @@ class DuckEngine(Engine):
         if not self.in_transaction():
             with suppress(ConflictError):  # refused while others write, and then it happens later by itself
                 self.run("CHECKPOINT")
+
+    def interrupt(self) -> None:
+        if self._connection is not None:
+            with suppress(duckdb.Error):
+                self._connection.interrupt()
 
     def close(self) -> None:
         if self._connection is not None and not self._borrowed:

@@ -3,7 +3,7 @@
 import re
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -19,6 +19,10 @@ from icfsql.quoting import literal
 
 _CONFLICTS = ("40001", "40P01", "55P03")
 _CHUNK_BYTES = 1 << 20
+_MAY_CREATE_TEMPORARY = (
+    "SELECT current_setting('transaction_read_only') = 'off'"
+    " AND has_database_privilege(current_database(), 'TEMPORARY')"
+)
 
 
 def _translate(error: psycopg.Error) -> IcfError:
@@ -103,9 +107,9 @@ class PostgresEngine(Engine):
             self.run("SELECT")  # begins the caller's transaction, or psycopg would begin and commit its own
         with translated(), self.connection.transaction():
             if not joined:
-                self.run(
-                    f"SET TRANSACTION ISOLATION LEVEL {'REPEATABLE READ' if snapshot else 'READ COMMITTED'}"
-                )
+                level = "REPEATABLE READ" if snapshot else "READ COMMITTED"
+                # Our own transactions fold when they need to, and so take no writer's turn.
+                self.run(f"SET TRANSACTION ISOLATION LEVEL {level}; SET LOCAL icfsql.maintenance = on")
             yield
 
     def has_table(self, schema: str, table: str) -> bool:
@@ -131,6 +135,9 @@ class PostgresEngine(Engine):
 
     @contextmanager
     def staged(self, parquet: Path, columns: Mapping[str, str]) -> Iterator[str]:
+        if not self.value(_MAY_CREATE_TEMPORARY):
+            yield self._inlined(parquet, columns)
+            return
         table = f"pg_temp.icf_staged_{secrets.token_hex(4)}"
         self.run(f"CREATE TABLE {table} ({', '.join(f'{name} {kind}' for name, kind in columns.items())})")
         with _duckdb() as (scratch, folder):
@@ -140,6 +147,15 @@ class PostgresEngine(Engine):
         self.run(f"ANALYZE {table}")
         yield table
         self.run(f"DROP TABLE {table}")
+
+    def _inlined(self, parquet: Path, columns: Mapping[str, str]) -> str:
+        lists = ", ".join(f"coalesce(list({name}), [])" for name in columns)
+        with _duckdb() as (scratch, _):
+            scratch.execute("SET threads = 1")  # so that all the lists are in one order
+            values = scratch.execute(f"SELECT {lists} FROM read_parquet({literal(str(parquet))})").fetchone()
+        typed = zip(values, columns.values(), strict=True)
+        arrays = ", ".join(self.constant(Argument(column, f"{kind}[]")) for column, kind in typed)
+        return f"(SELECT * FROM unnest({arrays}) AS inlined ({', '.join(columns)}))"
 
     def export(self, query: str, columns: Mapping[str, str], parquet: Path) -> None:
         with _duckdb() as (scratch, folder):
@@ -163,6 +179,10 @@ class PostgresEngine(Engine):
     def tidy(self, tables: Sequence[str]) -> None:
         command = "ANALYZE" if self.in_transaction() else "VACUUM (ANALYZE, TRUNCATE false)"
         self.run(f"{command} {', '.join(tables)}")
+
+    def interrupt(self) -> None:
+        with suppress(psycopg.Error):
+            self.connection.cancel_safe(timeout=5)
 
     def close(self) -> None:
         if not self._borrowed:

@@ -54,9 +54,7 @@ def build(installed: Installed, progress: Progress = silent, fresh: bool = False
     engine, templates = installed.engine, installed.templates
     progress("Sorting the ratings", None)
     if not fresh:
-        engine.run(
-            templates.macro(f"{engine.name}/building.sql", "claim") + templates.macro(_REBUILD, "clear")
-        )
+        engine.run(step(installed, "claim") + templates.macro(_REBUILD, "clear"))
     engine.run(templates.macro(_REBUILD, "ratings") + templates.macro(_REBUILD, "summaries"))
     cached = [choice for choice in cache_choices(installed) if choice.cached]
     _refuse_what_cannot_fit(installed, cached)
@@ -67,7 +65,7 @@ def build(installed: Installed, progress: Progress = silent, fresh: bool = False
             engine.run(templates.macro(_REBUILD, "fill_pairs", axis))
         elif choice.pairs_at_most:
             _copy_pairs_built_by_duckdb(installed, axis, fresh)
-    engine.run(templates.macro(f"{engine.name}/building.sql", "rank"))
+    engine.run(step(installed, "rank"))
 
 
 def _refuse_what_cannot_fit(installed: Installed, cached: list[CacheChoice]) -> None:
@@ -116,17 +114,28 @@ def pending(installed: Installed) -> int:
     return int(installed.engine.value(f"SELECT count(*) FROM {installed.schema}._log"))
 
 
-def sync(installed: Installed, progress: Progress = silent) -> Synced:
-    """Empties the log by the cheaper of a fold and a rebuild, and refreshes PageRank."""
-    engine, templates = installed.engine, installed.templates
+def step(installed: Installed, name: str, *arguments: object) -> str:
+    """The SQL of one step of upkeep, for this engine."""
+    return installed.templates.macro(f"{installed.engine.name}/building.sql", name, *arguments)
+
+
+def sync(installed: Installed, progress: Progress = silent, at_most: int | None = None) -> Synced:
+    """Empties the log by the cheaper of a fold and a rebuild, and refreshes PageRank.
+
+    With `at_most`, on PostgreSQL, a fold takes only the changes to that many ratings and does nothing else.
+    """
+    engine = installed.engine
     with engine.transaction():
+        engine.run(step(installed, "claim"))  # first, or two callers could both decide to rebuild
         changes = pending(installed)
-        rebuilt = not engine.value(templates.macro("model/budget.sql", "fold_is_cheaper"))
+        rebuilt = not engine.value(step(installed, "fold_will_do"))
         if rebuilt:
             build(installed, progress)
+        elif at_most:
+            changes = engine.value(step(installed, "fold_some", at_most))
         else:
             progress("Folding the log", None)
-            engine.run(templates.macro(f"{engine.name}/building.sql", "request_sync"))
+            engine.run(step(installed, "fold_all"))
     if rebuilt:
         tidy(installed)
     return Synced(changes, rebuilt)

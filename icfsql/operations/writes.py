@@ -1,15 +1,20 @@
 """Single ratings, written through the public table like anyone else's."""
 
+import random
+import time
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
 from icfsql.calls import checked_rating
-from icfsql.engines import Argument
+from icfsql.engines import Argument, Engine
 from icfsql.errors import ConflictError, InputError, ModelError
 from icfsql.ids import as_id
 from icfsql.installed import Installed
 from icfsql.operations import building
+
+# The longest wait before each new try, in seconds: about three in all, on average.
+_PAUSES = [min(0.002 * 2**tries, 0.25) for tries in range(30)]
 
 
 def rate(installed: Installed, user: object, item: object, rating: object, rated_at: datetime | None) -> None:
@@ -21,13 +26,9 @@ def rate(installed: Installed, user: object, item: object, rating: object, rated
         rated_at = rated_at.astimezone(UTC).replace(tzinfo=None)
     key = _key(installed, user, item, parameters)
     value = engine.bind(Argument(checked_rating(installed.model, rating), "double precision"), parameters)
-    time = engine.bind(Argument(rated_at, "timestamp"), parameters)
-    statements = installed.templates.macro(f"{engine.name}/writes.sql", "rate", *key, value, time)
-    if engine.name == "duckdb":
-        with engine.transaction():
-            engine.run(statements)
-    else:
-        engine.rows(statements, parameters)
+    when = engine.bind(Argument(rated_at, "timestamp"), parameters)
+    statements = installed.templates.macro(f"{engine.name}/writes.sql", "rate", *key, value, when)
+    _write(engine, statements, parameters)
     _fold_when_due(installed)
 
 
@@ -35,9 +36,25 @@ def unrate(installed: Installed, user: object, item: object) -> bool:
     parameters: list[Any] = []
     user_id, item_id = _key(installed, user, item, parameters)
     statement = installed.templates.macro(f"{installed.engine.name}/writes.sql", "unrate", user_id, item_id)
-    ((deleted,),) = installed.engine.rows(statement, parameters)
+    ((deleted,),) = _write(installed.engine, statement, parameters)
     _fold_when_due(installed)
     return bool(deleted)
+
+
+def _write(engine: Engine, statements: str, parameters: list[Any]) -> list[tuple[Any, ...]]:
+    """On DuckDB the second writer of a key fails at once. It tries again, unless it joined a transaction."""
+    if engine.name != "duckdb":
+        return engine.rows(statements, parameters)
+
+    def attempt() -> list[tuple[Any, ...]]:
+        with engine.transaction():
+            return engine.rows(statements, parameters)
+
+    for pause in () if engine.in_transaction() else _PAUSES:
+        with suppress(ConflictError):
+            return attempt()
+        time.sleep(random.uniform(0, pause))
+    return attempt()
 
 
 def _key(installed: Installed, user: object, item: object, parameters: list[Any]) -> list[str]:

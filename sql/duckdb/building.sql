@@ -1,4 +1,5 @@
 {# The steps of a rebuild or a sync that differ by engine. #}
+{% import "model/budget.sql" as budget with context %}
 {% import "model/pagerank.sql" as pagerank with context %}
 
 {% macro claim() -%}
@@ -13,8 +14,11 @@ INSERT INTO {{ schema }}._pageranks
 {{ pagerank.note_damping() }};
 {%- endmacro %}
 
+{% macro fold_will_do() %}{{ budget.fold_will_do() }}{% endmacro %}
+{% macro work() %}SELECT (SELECT count(*) FROM {{ schema }}._log), {{ pagerank.is_behind() }}{% endmacro %}
+
 {# A trigger cannot delete from its own table, so served requests are cleared here. #}
-{% macro request_sync() -%}
+{% macro fold_all() -%}
 INSERT INTO {{ schema }}.sync_requests DEFAULT VALUES;
 DELETE FROM {{ schema }}.sync_requests;
 {%- endmacro %}

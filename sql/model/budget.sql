@@ -18,9 +18,22 @@ true
 {%- endif %}
 {%- endmacro %}
 
-{# Work for a fold of the whole log, as a share of the work for a rebuild. #}
-{% macro fold_is_cheaper() -%}
-SELECT (SELECT count(*) FROM {{ schema }}._log) <= 100 + n / {{ engine.fold_to_rebuild_cost }}
+{#
+  Whether to fold the log, and not to rebuild. Work is counted in pair rows written. A change touches
+  two for each rating that shares its other key, and a rebuild writes them all. A key that is not whole
+  means that writes were missed or logged twice, which only a rebuild mends.
+#}
+{% macro fold_will_do() -%}
+{% import "model/netting.sql" as netting with context %}
+{% set per_rating, fold_premium = {"postgres": (4, 2), "duckdb": (4, 2)}[engine.name] %}
+{% set per_change %}{{ per_rating }}{% for axis in axes %} + CASE WHEN {{ axis }}_cached THEN 2.0 * {{ other[axis] }}_overlaps / (n + 1) ELSE 0 END{% endfor %}{% endset %}
+{% set rebuild %}{{ per_rating }} * n{% for axis in axes %} + CASE WHEN {{ axis }}_cached THEN {{ pair_bound(axis) }} ELSE 0 END{% endfor %}{% endset %}
+SELECT CASE
+    WHEN (SELECT count(*) FROM {{ schema }}._log) > 100 + ({{ rebuild }}) / ({{ fold_premium }} * ({{ per_change }})) THEN false
+    ELSE NOT EXISTS (
+        {{ netting.logged_keys(whole=false) | indent(8) }}
+    )
+END
 FROM {{ schema }}._state
 WHERE only_row
 {%- endmacro %}

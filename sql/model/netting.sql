@@ -20,6 +20,20 @@ CROSS JOIN (VALUES (-1), (1)) AS side (sign)
 WHERE CASE WHEN side.sign = 1 THEN k.copies > 0 ELSE k.folded IS NOT NULL END
 {%- endmacro %}
 
+{# The logged keys that are `whole`, or are not: whose log and folded row add up to what a table can hold. #}
+{% macro logged_keys(whole, more="") -%}
+{% set copies, total = "l.copies + coalesce(f.copies, 0)", "l.total + coalesce(f.total, 0)" %}
+SELECT l.*
+FROM (
+    SELECT user_id, item_id, sum(sign) AS copies, sum(sign * value) AS total{{ more }}
+    FROM {{ schema }}._log
+    GROUP BY user_id, item_id
+    ORDER BY user_id, item_id
+) AS l
+{{ engine.lookup(schema ~ "._by_user", "f", "f.user_id = l.user_id AND f.item_id = l.item_id", optional=true) }}
+WHERE {{ "NOT " if not whole }}({{ copies }} {{ "> 0" if model.attached else "= 1" }} OR ({{ copies }} = 0 AND {{ total }} = 0))
+{%- endmacro %}
+
 {# The rows of `_by_user`, from (user_id, item_id, value) rows in which a key may repeat. #}
 {% macro folded(rows) -%}
 {% if model.attached -%}

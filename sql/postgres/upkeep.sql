@@ -6,12 +6,17 @@
 {% import "model/pairs.sql" as pairs with context %}
 {% import "model/rebuild.sql" as rebuild with context %}
 {% import "postgres/lock.sql" as lock with context %}
+{% set SLICE = 500 %}
 
 {% macro step(name) -%}
 -- {{ name | replace("_", " ") }}
 {{ caller() | trim }};
 
 {% endmacro %}
+
+{% macro is_outgrown(axis) -%}
+(NOT {{ pairs.is_cached(axis) }} AND EXISTS (SELECT FROM {{ schema }}._{{ axis }}_pairs))
+{%- endmacro %}
 
 {% macro planned_afresh() -%}
 LANGUAGE plpgsql SECURITY DEFINER
@@ -28,46 +33,43 @@ $$;
 
 {{ lock.functions() }}
 
--- Folds the changes to at most `key_limit` ratings (NULL: all). The caller holds the lock.
-CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_fold", ["bigint"]) }}(key_limit bigint) RETURNS void
+-- Folds the changes to at most `key_limit` ratings (NULL: all), and returns how many log rows went.
+-- The caller holds the lock.
+CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_fold", ["bigint"]) }}(key_limit bigint) RETURNS bigint
 {{ engine.routine_options() }}
 AS {% filter dollar_quoted %}
 DECLARE
+    taken_count bigint;
+    changes {{ schema }}._change[];
     batch {{ schema }}._change[];
     emptied tid[];
 BEGIN
-    -- One statement takes the batch, so writes that commit meanwhile stay in the log.
+    -- One statement takes them, so writes that commit meanwhile stay in the log.
     WITH taken AS (
         DELETE FROM {{ schema }}._log
         WHERE ctid = ANY (ARRAY(
             SELECT unnest(whole.addresses)
             FROM (
-                SELECT l.addresses
-                FROM (
-                    SELECT user_id, item_id, sum(sign) AS copies, sum(sign * value) AS total, array_agg(ctid) AS addresses
-                    FROM {{ schema }}._log
-                    GROUP BY user_id, item_id
-                    ORDER BY user_id, item_id
-                ) AS l
-                {{ engine.lookup(schema ~ "._by_user", "f", "f.user_id = l.user_id AND f.item_id = l.item_id", optional=true) }}
                 -- Between two triggers of one statement a key can be half logged. It waits for the rest.
-                WHERE l.copies + coalesce(f.copies, 0) {{ "> 0" if model.attached else "= 1" }}
-                   OR (l.copies + coalesce(f.copies, 0) = 0 AND l.total + coalesce(f.total, 0) = 0)
+                {{ netting.logged_keys(whole=true, more=", array_agg(ctid) AS addresses") | indent(16) }}
                 LIMIT key_limit
             ) AS whole
         ))
         RETURNING *
     )
-    SELECT array_agg(CAST(c AS {{ schema }}._change)) INTO batch
+    SELECT (SELECT count(*) FROM taken), array_agg(CAST(c AS {{ schema }}._change) ORDER BY c.user_id, c.item_id, c.sign)
+    INTO taken_count, changes
     FROM (
         {{ netting.netted("taken") | indent(8) }}
     ) AS c;
 
-    IF batch IS NULL THEN
-        RETURN;
-    END IF;
+    -- The plans below suit a small batch, and slices bound their memory. An old value goes before its new one.
+    FOR start IN 1 .. coalesce(cardinality(changes), 0) BY {{ SLICE }} LOOP
+        batch := changes[start : start + {{ SLICE - 1 }}];
 
-    {{ fold.steps(step, "unnest(batch)") | trim | indent(4) }}
+        {{ fold.steps(step, "unnest(batch)") | trim | indent(8) }}
+    END LOOP;
+    RETURN taken_count;
 END
 {% endfilter %};
 
@@ -75,12 +77,12 @@ CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_rank", []) }}() RETURNS void
 {{ planned_afresh() }} SET enable_nestloop = off
 AS {% filter dollar_quoted %}
 BEGIN
-    -- The marks go first: a trust write that commits during the computation leaves its own.
+    -- The marks go first: trust or damping that changes during the computation still shows as newer.
     DELETE FROM {{ schema }}._trust_log;
+    {{ pagerank.note_damping() | indent(4) }};
     DELETE FROM {{ schema }}._pageranks;
     INSERT INTO {{ schema }}._pageranks
     {{ pagerank.boosts() | indent(4) }};
-    {{ pagerank.note_damping() | indent(4) }};
 END
 {% endfilter %};
 
@@ -102,14 +104,36 @@ BEGIN
 END
 {% endfilter %};
 
-CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_catch_up", []) }}() RETURNS void
-{{ planned_afresh() }}
+-- These two read the log by its index, which stays quick when a backlog has left the table large and empty.
+CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_fold_will_do", []) }}() RETURNS boolean
+{{ engine.routine_options("STABLE") }}
 AS {% filter dollar_quoted %}
 BEGIN
-    IF ({{ budget.fold_is_cheaper() | indent(8) }}) THEN
-        PERFORM {{ schema }}._fold(NULL);
-    ELSE
-        PERFORM {{ schema }}.rebuild();
+    RETURN ({{ budget.fold_will_do() | indent(4) }});
+END
+{% endfilter %};
+
+CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_work", []) }}(OUT pending bigint, OUT chores boolean)
+{{ engine.routine_options("STABLE") }}
+AS {% filter dollar_quoted %}
+BEGIN
+    pending := (SELECT count(*) FROM {{ schema }}._log);
+    chores := {{ pagerank.is_behind() | indent(4) }}{% for axis in axes %} OR {{ is_outgrown(axis) }}{% endfor %};
+END
+{% endfilter %};
+
+-- What is too slow for a writer's turn. The caller holds the lock.
+CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_do_chores", []) }}() RETURNS void
+{{ engine.routine_options() }}
+AS {% filter dollar_quoted %}
+BEGIN
+{% for axis in axes %}
+    IF {{ is_outgrown(axis) }} THEN
+        DELETE FROM {{ schema }}._{{ axis }}_pairs;
+    END IF;
+{% endfor %}
+    IF {{ pagerank.is_behind() | indent(4) }} THEN
+        PERFORM {{ schema }}._rank();
     END IF;
 END
 {% endfilter %};
@@ -119,9 +143,12 @@ CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_on_sync_request", []) }}() RETU
 AS {% filter dollar_quoted %}
 BEGIN
     PERFORM {{ schema }}._claim();
-    PERFORM {{ schema }}._catch_up();
-    IF {{ pagerank.is_behind() | indent(4) }} THEN
-        PERFORM {{ schema }}._rank();
+    -- Inside another trigger, a rebuild could count rows that ours have yet to log.
+    IF pg_trigger_depth() > 1 OR {{ schema }}._fold_will_do() THEN
+        PERFORM {{ schema }}._fold(NULL);
+        PERFORM {{ schema }}._do_chores();
+    ELSE
+        PERFORM {{ schema }}.rebuild();
     END IF;
     RETURN NULL;  -- a request is served, not stored
 END
@@ -130,28 +157,24 @@ END
 CREATE OR REPLACE TRIGGER {{ made_trigger("icf_sync", schema ~ ".sync_requests") }}
 BEFORE INSERT ON {{ schema }}.sync_requests FOR EACH ROW EXECUTE FUNCTION {{ schema }}._on_sync_request();
 
--- A writer's turn to fold. It never waits, and leaves the log alone where reading it could conflict.
-CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_fold_if_free", []) }}() RETURNS void
-{{ engine.routine_options() }}
-AS {% filter dollar_quoted %}
-BEGIN
-    IF current_setting('transaction_isolation') = 'read committed' AND {{ schema }}._try_claim() THEN
-{% if model.folds_after("postgres") == 1 %}
-        PERFORM {{ schema }}._catch_up();
-{% else %}
-        -- Twice what arrives between turns, so that a backlog drains and no write pays for all of it.
-        PERFORM {{ schema }}._fold({{ 2 * model.folds_after("postgres") }});
-{% endif %}
-    END IF;
-END
-{% endfilter %};
+{% include "postgres/turns.sql" %}
 
+{% set emptied %}{{ schema }}._state, {{ schema }}._log{% for table in rebuild.DERIVED %}, {{ schema }}.{{ table }}{% endfor %}{% endset %}
 -- TRUNCATE removes rows that its snapshot cannot see, so the model is emptied in the same way.
 CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_on_truncate", []) }}() RETURNS trigger
 {{ planned_afresh() }}
 AS {% filter dollar_quoted %}
 BEGIN
-    TRUNCATE {{ schema }}._state, {{ schema }}._log{% for table in rebuild.DERIVED %}, {{ schema }}.{{ table }}{% endfor %};
+    -- To wait for a reader of the model could deadlock. DELETE need not wait, and here it sees every row.
+    IF current_setting('transaction_isolation') = 'read committed' THEN
+        BEGIN
+            LOCK TABLE {{ emptied }} NOWAIT;
+        EXCEPTION WHEN lock_not_available THEN
+            PERFORM {{ schema }}.rebuild();
+            RETURN NULL;
+        END;
+    END IF;
+    TRUNCATE {{ emptied }};
     INSERT INTO {{ schema }}._state (ranked_damping) VALUES (-1);
     RETURN NULL;
 END

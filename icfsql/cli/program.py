@@ -1,5 +1,6 @@
 """How every command is found, run, interrupted and reported."""
 
+import difflib
 import importlib
 import io
 import os
@@ -48,6 +49,13 @@ class Program(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return self._imported(cmd_name) if cmd_name in self._modules else None
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        # Click would look for near names only among commands that are imported already.
+        if not (args[0] in self._modules or ctx.resilient_parsing):
+            near = difflib.get_close_matches(args[0], self._modules, n=1)
+            ctx.fail(f"there is no command {args[0]!r}" + "".join(f": did you mean {it}?" for it in near))
+        return super().resolve_command(ctx, args)
+
     def _imported(self, name: str) -> click.Command:
         module = importlib.import_module(f"icfsql.cli.{self._modules[name]}")
         found: click.Command = getattr(module, name.replace("-", "_"))
@@ -63,7 +71,8 @@ class Program(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with _plain_warnings(), _terminated_like_interrupted():
+            # SIGTERM, like Ctrl-C, rolls back and removes temporary files.
+            with _plain_warnings(), signals_handled(signal.default_int_handler, signal.SIGTERM):
                 result = super().invoke(ctx)
                 sys.stdout.flush()  # so that a closed pipe shows here, where click keeps it quiet
                 return result
@@ -109,10 +118,10 @@ def _plain_warnings() -> Iterator[None]:
 
 
 @contextmanager
-def _terminated_like_interrupted() -> Iterator[None]:
-    """SIGTERM then also rolls back, and removes temporary files."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+def signals_handled(handler: Callable[..., object], *numbers: signal.Signals) -> Iterator[None]:
+    before = {number: signal.signal(number, handler) for number in numbers}
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, old in before.items():
+            signal.signal(number, old)

@@ -1,14 +1,22 @@
 """Commands that make a recommender."""
 
+import dataclasses
 from typing import Any
 
 import click
 
 from icfsql.cli.database import Database, database_argument
-from icfsql.cli.options import choice_options, id_type_options, interactions_option, read_options
+from icfsql.cli.options import (
+    choice_options,
+    follow_options,
+    id_type_options,
+    interactions_option,
+    read_options,
+)
+from icfsql.cli.output import counted, say
 from icfsql.cli.program import command
 from icfsql.cli.progress import shown_progress
-from icfsql.cli.summary import say_loaded, say_model, say_next
+from icfsql.cli.summary import say_field, say_loaded, say_model, say_next
 
 
 @command
@@ -81,20 +89,46 @@ def load(
             raise click.UsageError(f"{option} goes with {needed}")
     if [file, trust, items].count("-") > 1:
         raise click.UsageError("only one file can come from standard input")
-    others = reading if file is None else {name: reading[name] for name in ("encoding", "skip_bad_rows")}
+    options = ReadOptions(**reading)
+    others = options if file is None else ReadOptions(None, options.encoding, options.skip_bad_rows)
     with database.open_or_create() as recommender:
         with shown_progress() as progress:
             loaded = recommender.load(
                 file,
                 trust=trust,
                 items=items,
-                options=ReadOptions(**reading),
-                trust_options=ReadOptions(**others | {"columns": trust_columns}),
-                items_options=ReadOptions(**others | {"columns": items_columns}),
+                options=options,
+                trust_options=dataclasses.replace(others, columns=trust_columns),
+                items_options=dataclasses.replace(others, columns=items_columns),
                 mutual=mutual,
                 replace=replace,
                 progress=progress,
                 **choices,
             )
         say_loaded(loaded, recommender, mutual)
+        say_next(database, recommender)
+
+
+@command
+@database_argument
+@click.argument("table")
+@follow_options(required=True)
+@choice_options(id_type_options)
+def attach(database: Database, table: str, choices: dict[str, Any], **columns: Any) -> None:
+    """Follow a table that your application already writes to.
+
+    TABLE is NAME or SCHEMA.NAME. It gets triggers, and is otherwise left as it is.
+
+    \b
+    Examples:
+      icfsql attach app.duckdb reviews --user customer_id --item sku --rating stars --where approved
+      icfsql attach app.duckdb purchases --user customer_id --item sku --schema bought
+    """
+    with database.open() as recommender:
+        with shown_progress() as progress:
+            attached = recommender.attach(table, **columns, progress=progress, **choices)
+        say(f"Attached to {table}.")
+        if left_out := attached.status["left_out"]:
+            say_field("left out", f"{counted(left_out, 'row')} whose rating is NaN or off the scale")
+        say_model(recommender, attached.caches, "Created")
         say_next(database, recommender)

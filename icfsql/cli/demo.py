@@ -37,7 +37,10 @@ def demo(address: str | None, schema: str) -> None:
         if Installed.find(recommender.engine, schema):
             raise ModelError(f"there is already a recommender in schema {schema}: use another DB or --schema")
         _tour(recommender)
+        if database:
+            recommender.unrate(_USER, _ITEM)
     if database:
+        say("The sample is kept without that rating, so that you can make it yourself.")
         say(f"Next: {database.command('similar-items', _ITEM)}")
     else:
         say("Next: icfsql load shop.duckdb YOUR_RATINGS.csv (or keep this sample: icfsql demo shop.duckdb)")
@@ -53,9 +56,8 @@ def _tour(recommender: Recommender) -> None:
     say(f"User {_USER} has rated only this: {liked}.")
     before = _ask(recommender, schema)
 
-    say(
-        f"Now they give five stars to item {_ITEM}, {recommender.titles([_ITEM])[_ITEM]}. Any client can write:"
-    )
+    title = recommender.titles([_ITEM])[_ITEM]
+    say(f"Now they give five stars to item {_ITEM}, {title}. Any SQL client can write that:")
     insert = f"INSERT INTO {schema}.ratings (user_id, item_id, rating) VALUES ({_USER}, {_ITEM}, 5);"
     _show(insert)
     recommender.engine.run(insert)

@@ -7,7 +7,7 @@ import time
 import click
 
 from icfsql.cli.database import Database, database_argument
-from icfsql.cli.options import format_option
+from icfsql.cli.options import drop_options, format_option
 from icfsql.cli.output import complain, counted, print_record, print_rows, say
 from icfsql.cli.program import command, signals_handled
 from icfsql.cli.progress import shown_progress
@@ -27,8 +27,8 @@ def status(database: Database, output_format: str) -> None:
     with database.open(read_only=True) as recommender:
         found = recommender.status()
     print_record(found, output_format)
-    if found["broken_triggers"]:
-        complain("warning", f"triggers are missing or disabled: run {database.command('rebuild')}")
+    if found["broken_triggers"] or found["incomplete"]:
+        complain("warning", f"the recommender may have missed writes: run {database.command('rebuild')}")
 
 
 @command
@@ -116,7 +116,8 @@ def worker(database: Database, interval: float) -> None:
 @command
 @database_argument
 @click.argument("role")
-def grant(database: Database, role: str) -> None:
+@click.option("--revoke", is_flag=True, help="Take that right away again.")
+def grant(database: Database, role: str, revoke: bool) -> None:
     """Let a PostgreSQL role ask for recommendations.
 
     \b
@@ -124,14 +125,15 @@ def grant(database: Database, role: str) -> None:
       icfsql grant postgresql://localhost/shop web_app
     """
     with database.open() as recommender:
-        recommender.grant_reader(role)
-    say(f"The role {role} may now read the recommender in schema {database.schema}.")
+        (recommender.revoke_reader if revoke else recommender.grant_reader)(role)
+    when = "no longer" if revoke else "now"
+    say(f"The role {role} may {when} read the recommender in schema {database.schema}.")
 
 
 @command
 @database_argument
-@click.option("--drop-data", is_flag=True, help="Also drop the recommender's ratings, trust and titles.")
-def uninstall(database: Database, drop_data: bool) -> None:
+@drop_options
+def uninstall(database: Database, drop_data: bool, drop_views: bool) -> None:
     """Remove the recommender, keeping the data.
 
     A table that was attached is left as it was, even with --drop-data.
@@ -141,7 +143,7 @@ def uninstall(database: Database, drop_data: bool) -> None:
       icfsql uninstall shop.duckdb
     """
     with database.open() as recommender:
-        kept = recommender.uninstall(drop_data=drop_data)
+        kept = recommender.uninstall(drop_data=drop_data, drop_views=drop_views)
     say(f"Removed the recommender in schema {database.schema}.")
     if kept:
         say(f"Kept these, since they hold data: {', '.join(kept)}. DROP TABLE removes them.")

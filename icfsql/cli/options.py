@@ -111,3 +111,21 @@ def choice_options(*more: Decorator) -> Decorator:
         click.option("--fold-after", type=int, metavar="N", help="Fold the log when N changes wait."),
         click.option("--fold-by", type=click.Choice(FOLDERS), help="Who folds: triggers, or only sync."),
     )
+
+
+def follow_options(*, required: bool) -> Decorator:
+    return together(
+        click.option("--user", required=required, metavar="COLUMN", help="The column of user ids."),
+        click.option("--item", required=required, metavar="COLUMN", help="The column of item ids."),
+        click.option("--rating", metavar="COLUMN", help="Without it, each row is an interaction."),
+        click.option("--where", metavar="SQL", help="Count only rows that meet this condition."),
+        click.option("--trust-table", metavar="TABLE", help="Also follow a table of who trusts whom."),
+        click.option("--truster", metavar="COLUMN", help="Its column of those who trust."),
+        click.option("--trustee", metavar="COLUMN", help="Its column of those who are trusted."),
+    )
+
+
+drop_options = together(
+    click.option("--drop-data", is_flag=True, help="Also drop the recommender's ratings, trust and titles."),
+    click.option("--drop-views", is_flag=True, help="Also drop your views that read the recommender."),
+)

@@ -51,7 +51,7 @@ def print_rows(columns: Sequence[str], rows: Iterable[Sequence[Any]], output_for
     if output_format == "json":
         print_json([dict(zip(columns, row, strict=True)) for row in rows])
     elif output_format == "csv":
-        _use_utf8()
+        use_utf8()
         # The writer quotes only the characters of its own line end, so it must be given both.
         writer = csv.writer(_UnixLines(), lineterminator="\r\n")
         writer.writerow(columns)
@@ -69,7 +69,7 @@ def print_record(record: Mapping[str, Any], output_format: str) -> None:
 
 
 def print_json(value: object) -> None:
-    _use_utf8()
+    use_utf8()
     text = json.dumps(_finite(value), ensure_ascii=False, indent=2, default=str)
     print(_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
 
@@ -88,7 +88,7 @@ class _UnixLines:
         sys.stdout.write(row.removesuffix("\r\n") + "\n")
 
 
-def _use_utf8() -> None:
+def use_utf8() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 

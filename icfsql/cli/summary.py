@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from icfsql.operations.load import Loaded
 
 
-def _field(label: str, text: str) -> None:
+def say_field(label: str, text: str) -> None:
     say(f"  {label:<9}{text}")
 
 
@@ -39,15 +39,15 @@ def _holding(model: Model, ratings: int, users: int, items: int) -> str:
 
 
 def _say_rows(staged: "Staged", about_repeats: str) -> None:
-    _field("columns", ", ".join(f"{role} = {column}" for role, column in staged.columns.items()))
+    say_field("columns", ", ".join(f"{role} = {column}" for role, column in staged.columns.items()))
     if staged.repeats:
-        _field("repeats", f"{staged.repeats:,} of {counted(staged.rows, 'row')}: {about_repeats}")
+        say_field("repeats", f"{staged.repeats:,} of {counted(staged.rows, 'row')}: {about_repeats}")
     if staged.left_out:
-        _field("left out", f"{counted(staged.left_out, 'row')} with a trust of 0 or less")
+        say_field("left out", f"{counted(staged.left_out, 'row')} with a trust of 0 or less")
     if staged.skipped:
-        _field("skipped", counted(staged.skipped, "bad row"))
+        say_field("skipped", counted(staged.skipped, "bad row"))
         for example in staged.skipped_examples:
-            _field("", example)
+            say_field("", example)
 
 
 def say_model(recommender: Recommender, caches: "list[CacheChoice]", verb: str) -> None:
@@ -56,14 +56,14 @@ def say_model(recommender: Recommender, caches: "list[CacheChoice]", verb: str) 
         f"SELECT ratings, users, items FROM {identifier(model.schema)}.status"
     )
     say(f"{verb} the recommender in schema {model.schema}.")
-    _field("holds", _holding(model, *counts))
-    _field("ids", f"users are {model.user_type}, items are {model.item_type}")
+    say_field("holds", _holding(model, *counts))
+    say_field("ids", f"users are {model.user_type}, items are {model.item_type}")
     if model.has_ratings:
-        _field("scale", f"{model.scale}{'' if 'scale' in model.given else ' (--scale sets another)'}")
+        say_field("scale", f"{model.scale}{'' if 'scale' in model.given else ' (--scale sets another)'}")
     for choice in caches:
         size = f"at most {counted(choice.pairs_at_most, 'pair')}, {choice.megabytes_at_most:,.0f} MB"
         stored = "stored" if choice.cached else "summed when asked"
-        _field("cache", f"{choice.side.removesuffix('s')} pairs are {stored} ({size}): {choice.reason}")
+        say_field("cache", f"{choice.side.removesuffix('s')} pairs are {stored} ({size}): {choice.reason}")
 
 
 def say_next(database: Database, recommender: Recommender) -> None:

@@ -51,6 +51,21 @@ class Installed:
         triggers = [made for made in self.objects if made.kind == "TRIGGER"]
         return self.engine.broken_triggers(self.model.schema, triggers)
 
+    def gaps(self) -> list[str]:
+        """Why the model lacks ratings that only a rebuild can give it."""
+        return [reason for (reason,) in self.engine.rows(f"SELECT DISTINCT reason FROM {self.schema}._gaps")]
+
+    def fault(self) -> str | None:
+        """Why its answers cannot be trusted."""
+        if broken := self.broken_triggers():
+            return (
+                f"{len(broken)} of the recommender's triggers are missing or disabled ({broken[0]} is one),"
+                " so it may have missed writes: run rebuild"
+            )
+        if gaps := self.gaps():
+            return f"the recommender is incomplete, because {gaps[0]}: run rebuild"
+        return None
+
     def id_type(self, axis: str) -> str:
         return self.model.user_type if axis == "user" else self.model.item_type
 

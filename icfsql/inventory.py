@@ -7,7 +7,10 @@ from dataclasses import asdict, dataclass, field
 
 @dataclass(frozen=True)
 class DatabaseObject:
-    """`kind` and `sql_name` complete a DROP statement. A USER TABLE holds data that only we may have."""
+    """`kind` and `sql_name` complete a DROP statement. A USER TABLE holds data that only we may have.
+
+    On PostgreSQL a trigger on a followed table has no `table`, which may have been renamed since.
+    """
 
     kind: str
     name: str

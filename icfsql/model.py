@@ -1,10 +1,12 @@
 """What a recommender is. It is stored in the database, and its SQL is rendered from it."""
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 from icfsql.errors import InputError
+from icfsql.followed import Followed
 from icfsql.scale import FIVE_STARS, Scale
 
 FORMAT_VERSION = 1
@@ -13,6 +15,8 @@ ID_TYPES = ("integer", "bigint", "text", "uuid")
 FEEDBACKS = ("ratings", "interactions")
 CACHES = ("auto", "both", "users", "items", "none")
 FOLDERS = ("trigger", "sync")
+DATA_FIELDS = ("user_type", "item_type", "scale", "feedback")
+DATA_MARK = "icfsql data: "
 
 # Disk per cached pair, index included, as measured on MovieLens 1M and rounded up.
 PAIR_BYTES = {"duckdb": 25, "postgres": 125}
@@ -21,6 +25,19 @@ _FORCED_PAIRS = 80_000_000
 # A PostgreSQL fold costs by the change, and a DuckDB fold mostly by the call.
 _FOLD_AFTER = {"duckdb": 1000, "postgres": 4}
 _MAX_NAME_BYTES = 63
+
+
+class Choices(TypedDict, total=False):
+    """What a user may choose about a recommender. None is no choice."""
+
+    user_type: str | None
+    item_type: str | None
+    feedback: str | None
+    scale: tuple[float, float] | None
+    cache: str | None
+    cache_budget_mb: float | None
+    fold_after: int | None
+    fold_by: str | None
 
 
 @dataclass(frozen=True)
@@ -36,8 +53,8 @@ class Model:
     cache_budget_mb: float | None = None
     fold_after: int | None = None
     fold_by: str | None = None
-    attached: None = None
-    attached_trust: None = None
+    attached: Followed | None = None
+    attached_trust: Followed | None = None
     given: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -84,6 +101,17 @@ class Model:
             return engine == "postgres" or self.fold_after == 1
         return self.fold_by == "trigger"
 
+    def trigger_name(self, purpose: str) -> str:
+        """For a table of the application's, which several recommenders may follow."""
+        name = f"icfsql_{purpose}_{self.schema}"
+        if len(name.encode()) > _MAX_NAME_BYTES:
+            return f"icfsql_{purpose}_{hashlib.sha256(self.schema.encode()).hexdigest()[:16]}"
+        return name
+
+    def data_comment(self) -> str:
+        """Marks the tables that can outlive an uninstall, with what it takes to read them again."""
+        return DATA_MARK + json.dumps({name: getattr(self, name) for name in DATA_FIELDS})
+
     def to_json(self) -> str:
         # The schema is where the model is found, and is not part of it.
         return json.dumps({name: value for name, value in asdict(self).items() if name != "schema"})
@@ -91,4 +119,6 @@ class Model:
     @classmethod
     def from_json(cls, schema: str, text: str) -> "Model":
         fields: dict[str, Any] = json.loads(text)
+        for name in ("attached", "attached_trust"):
+            fields[name] = fields[name] and Followed(**fields[name])
         return cls(schema=schema, **{**fields, "given": tuple(fields["given"])})

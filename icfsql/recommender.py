@@ -3,35 +3,24 @@
 import warnings
 from collections.abc import Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from icfsql.engines import Engine, open_engine
+from icfsql.engines import Argument, Engine, open_engine
 from icfsql.errors import InputError, ModelError
+from icfsql.followed import ATTACH_NOTES
 from icfsql.ids import type_for
 from icfsql.installed import Installed
-from icfsql.model import Model
+from icfsql.model import Choices, Model
 from icfsql.progress import Progress, silent
 from icfsql.queries import Queries
 
 if TYPE_CHECKING:
     from icfsql.loading import ReadOptions, Source
+    from icfsql.operations.attach import Attached
     from icfsql.operations.building import Synced
     from icfsql.operations.load import Loaded
     from icfsql.operations.verify import Verification
     from icfsql.settings import Value
-
-
-class Choices(TypedDict, total=False):
-    """What a user may choose about a recommender. None is no choice."""
-
-    user_type: str | None
-    item_type: str | None
-    feedback: str | None
-    scale: tuple[float, float] | None
-    cache: str | None
-    cache_budget_mb: float | None
-    fold_after: int | None
-    fold_by: str | None
 
 
 def connect(database: Any = None, schema: str = "icf", *, read_only: bool = False) -> "Recommender":
@@ -72,13 +61,56 @@ class Recommender(Queries):
 
     def init(self, **choices: Unpack[Choices]) -> Self:
         """Creates an empty recommender."""
-        from icfsql.operations import install
+        from icfsql.operations import adopt, install, reshape
 
-        if self._look():
-            raise ModelError(f"there is already a recommender in schema {self.schema}")
-        install.create(self.engine, install.with_choices(Model(self.schema), choices))
+        self._refuse_a_second()
+        model = install.with_choices(Model(self.schema), choices)
+        with self.engine.transaction():
+            if adopted := adopt.adopt(self.engine, self.schema):
+                reshape.reshape(adopted, install.with_choices(adopted.model, choices))
+            else:
+                install.create(self.engine, model)
         self._look()
         return self
+
+    def attach(
+        self,
+        table: str,
+        *,
+        user: str,
+        item: str,
+        rating: str | None = None,
+        where: str | None = None,
+        trust_table: str | None = None,
+        truster: str | None = None,
+        trustee: str | None = None,
+        progress: Progress = silent,
+        **choices: Unpack[Choices],
+    ) -> "Attached":
+        """Creates a recommender that follows a table of yours. Without `rating`, a row is an interaction."""
+        from icfsql.operations import attach
+
+        self._refuse_a_second()
+        ratings = attach.ratings_table(table, user, item, rating, where)
+        trust = attach.trust_table(trust_table, truster, trustee)
+        model = attach.planned(self.engine, attach.model_for(self.schema, ratings, trust, choices))
+        for note in self.attach_notes():
+            warnings.warn(note, stacklevel=2)
+        try:
+            return attach.attach(self.engine, model, progress)
+        finally:
+            self._installed = None
+
+    def attach_notes(self, table: str | None = None) -> list[str]:
+        """What changes for the application once one of its tables is attached."""
+        return list(ATTACH_NOTES[self.engine.name])
+
+    def grant_reader(self, role: str) -> None:
+        """Lets a PostgreSQL role ask for recommendations and statistics, and nothing else."""
+        self._change_reader("grant_reader", role)
+
+    def revoke_reader(self, role: str) -> None:
+        self._change_reader("revoke_reader", role)
 
     def load(
         self,
@@ -118,13 +150,14 @@ class Recommender(Queries):
         self, user: object, item: object, rating: float | None = None, rated_at: datetime | None = None
     ) -> None:
         """Adds or replaces a rating. The first one creates a recommender, on five stars, if there is none."""
-        from icfsql.operations import install, writes
+        from icfsql.operations import adopt, install, writes
 
         if not (self._installed or self._look()):
             feedback = "interactions" if rating is None else "ratings"
             model = Model(self.schema, type_for(user), type_for(item), feedback)
             with self.engine.transaction():
-                writes.rate(install.create(self.engine, model), user, item, rating, rated_at)
+                installed = adopt.adopt(self.engine, self.schema) or install.create(self.engine, model)
+                writes.rate(installed, user, item, rating, rated_at)
         else:
             writes.rate(self._healthy(), user, item, rating, rated_at)
 
@@ -142,17 +175,22 @@ class Recommender(Queries):
     def configure(self, *, progress: Progress = silent, **changes: Any) -> None:
         """Changes settings, or anything that `init` takes. The ratings stay, and nothing is reloaded."""
         from icfsql import settings
-        from icfsql.operations import building, install, reshape
+        from icfsql.operations import building, install, repair, reshape
 
         self._look()
-        old = self._healthy()
+        old = (
+            self._found() if self._found().gaps() and not self._found().broken_triggers() else self._healthy()
+        )
         choices = {name: changes.pop(name) for name in Choices.__annotations__ if name in changes}
         model, checked = install.with_choices(old.model, choices), settings.checked(changes)
         with self.engine.transaction():
             new = reshape.reshape(old, model, progress)
             install.write_settings(new, checked)
-            if "pagerank_damping" in checked or "fold_after" in choices:
+            incomplete = new.gaps()
+            if not incomplete and ("pagerank_damping" in checked or "fold_after" in choices):
                 building.sync(new, progress)
+        if incomplete:
+            repair.backfill(new, progress)
         self._look()
 
     def sync(self, *, progress: Progress = silent) -> "Synced":
@@ -164,16 +202,13 @@ class Recommender(Queries):
 
     def rebuild(self, *, progress: Progress = silent) -> None:
         """Restores missing triggers, chooses the caches anew, and recomputes all from the ratings."""
-        from icfsql.operations import building, install
+        from icfsql.operations import repair
 
         self._look()
-        installed = self._found()
-        with self.engine.transaction():
-            if self._fault:
-                installed = install.redefine(installed, installed.model)
-            building.build(installed, progress)
-        building.tidy(installed)
-        self._look()
+        try:
+            repair.rebuild(self._found(), progress)
+        finally:
+            self._installed = None
 
     def verify(self, sample: int = 5, seed: int = 0, *, progress: Progress = silent) -> "Verification":
         """Compares what is stored with a recomputation, and `sample` answers with the reference."""
@@ -188,23 +223,32 @@ class Recommender(Queries):
         self._look()
         return status.status(self._found())
 
-    def uninstall(self, *, drop_data: bool = False) -> list[str]:
-        """Removes the recommender. Tables that hold ratings, trust or titles are kept, and are returned."""
+    def uninstall(self, *, drop_data: bool = False, drop_views: bool = False) -> list[str]:
+        """Removes the recommender. Tables that hold ratings, trust or titles are kept, and are returned.
+
+        It refuses while views of yours depend on the recommender, unless `drop_views` lets them go too.
+        """
         from icfsql.operations import install
 
         self._look()
-        kept = install.uninstall(self._found(), drop_data)
+        kept = install.uninstall(self._found(), drop_data, drop_views)
         self._look()
         return kept
+
+    def _refuse_a_second(self) -> None:
+        if self._look():
+            raise ModelError(f"there is already a recommender in schema {self.schema}")
+
+    def _change_reader(self, function: str, role: str) -> None:
+        if self.engine.name == "duckdb":
+            raise InputError("DuckDB has no roles: whoever can open the file can read it")
+        name = self.engine.constant(Argument(role, "text"))
+        self.engine.run(f"SELECT {self._found().schema}.{function}({name})")
 
     def _look(self) -> Installed | None:
         """Reads the recommender's definition afresh."""
         self._installed = Installed.find(self.engine, self.schema)
-        broken = self._installed.broken_triggers() if self._installed else []
-        self._fault = broken and (
-            f"{len(broken)} of the recommender's triggers are missing or disabled ({broken[0]} is one),"
-            " so it may have missed writes: run rebuild"
-        )
+        self._fault = self._installed.fault() if self._installed else None
         return self._installed
 
     def _found(self) -> Installed:

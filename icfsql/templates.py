@@ -9,6 +9,7 @@ from typing import Any
 import jinja2
 
 from icfsql import quoting
+from icfsql.followed import ATTACH_NOTES
 from icfsql.inventory import DatabaseObject, Inventory
 from icfsql.methods import METHODS
 from icfsql.model import AXES, FORMAT_VERSION, Model
@@ -36,25 +37,31 @@ def _environment(dialect: str) -> jinja2.Environment:
     return environment
 
 
+def _columns_read(where: str) -> dict[str, bool]:
+    from icfsql.conditions import columns_read  # imports DuckDB, which PostgreSQL does not need
+
+    return columns_read(where)
+
+
 @dataclass(frozen=True)
 class Installation:
     """The install script in its parts. A bulk load fills the tables before it adds indexes and triggers."""
 
+    projection: str
     tables: str
     indexes: str
     routines: str
     triggers: str
+    live_triggers: str  # the same, for a table that others are writing to
     register: str
     objects: Inventory
 
-    def script(self) -> str:
-        return "".join((self.tables, self.indexes, self.routines, self.triggers, self.register))
-
 
 class Templates:
-    def __init__(self, model: Model, dialect: str) -> None:
+    def __init__(self, model: Model, dialect: str, adopted: Sequence[str] = ()) -> None:
+        """`adopted` names those of the USER TABLEs that are there already."""
         self._environment = _environment(dialect)
-        self._dialect = dialect
+        self._model, self._dialect = model, dialect
         self._schema = quoting.identifier(model.schema)
         self._objects = Inventory()
         self._modules: dict[str, Any] = {}
@@ -67,6 +74,10 @@ class Templates:
             "settings": SETTINGS,
             "format_version": FORMAT_VERSION,
             "objects": self._objects,
+            "adopted": adopted,
+            "attach_notes": ATTACH_NOTES[dialect],
+            "columns_read": _columns_read,
+            "followed_trigger": self._followed_trigger,
             "made": self._made,
             "made_trigger": self._made_trigger,
         }
@@ -79,9 +90,14 @@ class Templates:
         return str(getattr(self._module(template), name)(*arguments, **named))
 
     def installation(self) -> Installation:
-        parts = ("tables", f"{self._dialect}/indexes", "routines", f"{self._dialect}/triggers", "register")
+        dialect = self._dialect
+        projection = self.render(f"{dialect}/projection.sql") if self._model.attached else ""
+        parts = ("tables", f"{dialect}/indexes", "routines", f"{dialect}/triggers", "register")
         tables, indexes, routines, triggers, register = (self.render(f"{part}.sql") for part in parts)
-        return Installation(tables, indexes, routines, triggers, register, self._objects)
+        live = (
+            self.macro("postgres/locking.sql", "patiently", triggers) if dialect == "postgres" else triggers
+        )
+        return Installation(projection, tables, indexes, routines, triggers, live, register, self._objects)
 
     def drop(self, objects: Sequence[DatabaseObject]) -> str:
         dialect = f"{self._dialect}/dialect.sql"
@@ -98,6 +114,11 @@ class Templates:
         sql_name = qualified if signature is None else f"{qualified}({', '.join(signature)})"
         self._objects.add(DatabaseObject(kind, name, sql_name, public))
         return qualified
+
+    def _followed_trigger(self, purpose: str) -> str:
+        name = self._model.trigger_name(purpose)
+        self._objects.add(DatabaseObject("TRIGGER", name, quoting.identifier(name)))
+        return name
 
     def _made_trigger(self, name: str, table: str) -> str:
         quoted = quoting.identifier(name)

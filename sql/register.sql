@@ -1,4 +1,6 @@
-{% include engine.name ~ "/access.sql" %}
+{% import engine.name ~ "/access.sql" as access with context %}
+
+{{ access.close_new_objects() }}
 
 DELETE FROM {{ schema }}._model;
 INSERT INTO {{ schema }}._model VALUES (

@@ -1,33 +1,56 @@
 """Creating, redefining and removing the objects of a recommender."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from icfsql import settings
 from icfsql.engines import Engine
-from icfsql.errors import ModelError
+from icfsql.errors import DatabaseError, ModelError
 from icfsql.installed import Installed
 from icfsql.inventory import DatabaseObject
-from icfsql.model import Model
-from icfsql.quoting import literal
+from icfsql.model import DATA_MARK, Model
+from icfsql.quoting import identifier, literal
 from icfsql.templates import Templates
 
 
 def create(engine: Engine, model: Model, fill: Callable[[Installed], None] | None = None) -> Installed:
-    """`fill` runs when the tables stand, before indexes and triggers can slow it down."""
-    parts = Templates(model, engine.name).installation()
-    installed = Installed(engine, model, parts.objects)
+    """`fill` runs when the tables stand, before indexes and triggers can slow it down.
+
+    Tables that an uninstall has kept are taken over as they are. An attached model's projection must exist.
+    """
     with engine.transaction():
+        standing = standing_tables(engine, model.schema)
+        parts = Templates(model, engine.name, list(standing)).installation()
         for made in parts.objects:
-            if made.kind.endswith("TABLE") and engine.has_table(model.schema, made.name):
-                raise ModelError(
-                    f"schema {model.schema} already has a table {made.name}: drop it, or use another schema"
+            if made.kind.endswith("TABLE") and made.name in standing:
+                kept = standing[made.name]
+                ids = {"trust": ["user_type"], "items": ["item_type"]}.get(
+                    made.name, ["user_type", "item_type"]
                 )
+                if not kept or any(kept[field] != getattr(model, field) for field in ids):
+                    raise ModelError(
+                        f"schema {model.schema} already has a table {made.name}:"
+                        " drop it, or use another schema"
+                    )
+        installed = Installed(engine, model, parts.objects)
         engine.run(parts.tables + parts.routines)
         if fill:
             fill(installed)
-        engine.run(parts.indexes + parts.triggers + parts.register)
+        engine.run(parts.indexes + parts.live_triggers + parts.register)
     return installed
+
+
+def standing_tables(engine: Engine, schema: str) -> dict[str, dict[str, Any] | None]:
+    """The tables in `schema`. One that holds a recommender's data comes with how to read them."""
+    comments = engine.rows(
+        Templates(Model(schema), engine.name).macro(f"{engine.name}/catalog.sql", "comments")
+    )
+    return {
+        name: json.loads(comment.removeprefix(DATA_MARK)) if (comment or "").startswith(DATA_MARK) else None
+        for name, comment in comments
+    }
 
 
 def redefine(old: Installed, model: Model) -> Installed:
@@ -38,7 +61,7 @@ def redefine(old: Installed, model: Model) -> Installed:
     renewed = "TRIGGER" if old.engine.name == "duckdb" else None
     gone = [made for made in old.objects if made.kind == renewed or made not in parts.objects.objects]
     with old.engine.transaction():
-        old.engine.run(templates.drop(gone) + parts.routines + parts.triggers + parts.register)
+        old.engine.run(templates.drop(gone) + parts.routines + parts.live_triggers + parts.register)
     return Installed(old.engine, model, parts.objects)
 
 
@@ -48,17 +71,37 @@ def removed_objects(objects: list[DatabaseObject], drop_data: bool) -> list[Data
     return sorted(going, key=lambda made: made.kind == "TRIGGER")
 
 
-def uninstall(installed: Installed, drop_data: bool = False) -> list[str]:
+def uninstall(installed: Installed, drop_data: bool = False, drop_views: bool = False) -> list[str]:
     """Returns the tables that are kept because they hold data."""
-    engine, schema = installed.engine, installed.schema
+    engine, schema = installed.engine, installed.model.schema
     with engine.transaction():
-        tables = [made for made in installed.objects if made.kind == "USER TABLE"]
-        kept = [] if drop_data else [t for t in tables if engine.rows(f"SELECT 1 FROM {t.sql_name} LIMIT 1")]
-        going = removed_objects([made for made in installed.objects if made not in kept], drop_data=True)
-        engine.run(installed.templates.drop(going))
-        if not engine.rows(installed.templates.macro(f"{engine.name}/catalog.sql", "schema_in_use")):
-            engine.run(f"DROP SCHEMA {schema}")
-    return [f"{installed.model.schema}.{table.name}" for table in kept]
+        if engine.name == "postgres":
+            engine.run(installed.templates.macro("postgres/scripts.sql", "uninstall", drop_data, drop_views))
+        else:
+            _uninstall_from_duckdb(installed, drop_data, drop_views)
+        tables = [made.name for made in installed.objects if made.kind == "USER TABLE"]
+        return [f"{schema}.{table}" for table in tables if engine.has_table(schema, table)]
+
+
+def _uninstall_from_duckdb(installed: Installed, drop_data: bool, drop_views: bool) -> None:
+    engine, templates, name = installed.engine, installed.templates, installed.model.schema
+    tables = [
+        made for made in installed.objects if made.kind == "USER TABLE" and engine.has_table(name, made.name)
+    ]
+    kept = [] if drop_data else [t for t in tables if engine.rows(f"SELECT 1 FROM {t.sql_name} LIMIT 1")]
+    going = removed_objects([made for made in installed.objects if made not in kept], drop_data=True)
+    for kind, home, dependent in engine.rows(templates.macro("duckdb/catalog.sql", "dependents", going)):
+        if not drop_views:
+            raise DatabaseError(
+                f"nothing was removed, because {kind.split()[0].lower()} {home}.{dependent} depends on the"
+                " recommender: drop that first, or use --drop-views"
+            )
+        engine.run(f"DROP {kind} {identifier(home)}.{identifier(dependent)}")
+    triggers = [made for made in going if made.kind == "TRIGGER"]
+    lost = installed.broken_triggers()  # their table may be gone too
+    engine.run(templates.drop([made for made in going if not (made in triggers and made.name in lost)]))
+    if not engine.rows(templates.macro("duckdb/catalog.sql", "schema_in_use")):
+        engine.run(f"DROP SCHEMA {installed.schema}")
 
 
 def read_settings(installed: Installed) -> dict[str, settings.Value]:

@@ -10,13 +10,11 @@ from icfsql.engines import Engine
 from icfsql.errors import ModelError
 from icfsql.installed import Installed
 from icfsql.loading import Expected, ReadOptions, Source, Staged, stage_items, stage_ratings, stage_trust
-from icfsql.model import Model
-from icfsql.operations import building, install, tables
+from icfsql.model import DATA_FIELDS, Model
+from icfsql.operations import adopt, building, install, repair, tables
 from icfsql.operations.building import CacheChoice
 from icfsql.operations.reshape import reshape
 from icfsql.progress import Progress
-
-_READ_FROM_FILES = ("user_type", "item_type", "scale", "feedback")
 
 
 @dataclass(frozen=True)
@@ -51,6 +49,10 @@ def load(
     progress: Progress,
 ) -> Loaded:
     old = Installed.find(engine, schema)
+    if old is None and adopt.kept_model(engine, schema):
+        with engine.transaction():
+            adopt.adopt(engine, schema, progress)
+            return changed(load(engine, schema, sources, choices, replace, progress), created=True)
     model = install.with_choices(old.model if old else Model(schema), choices)
     for table in ("ratings", "trust"):
         if old and getattr(sources, table) is not None and table not in tables.held_by(old):
@@ -72,6 +74,8 @@ def load(
                     progress(f"Merging {table}", None)
                     tables.merge(new, table, path)
                 building.sync(new, progress)
+    if new.gaps():
+        repair.backfill(new, progress)
     building.tidy(new)
     ratings, trust, items = (staged.get(table) for table in ("ratings", "trust", "items"))
     return Loaded(ratings, trust, items, old is None, model, building.cache_choices(new))
@@ -85,7 +89,7 @@ def _replaced(old: Installed, sources: Sources) -> list[str]:
 
 def _open_fields(old: Installed | None, model: Model, replace: bool, sources: Sources) -> set[str]:
     """The fields that the files decide: those that neither the user nor data already there have fixed."""
-    fields = set(_READ_FROM_FILES) - set(model.given)
+    fields = set(DATA_FIELDS) - set(model.given)
     if old is None or (replace and sources.ratings is not None):
         return fields
     if old.model.attached or old.engine.rows(f"SELECT 1 FROM {old.schema}.ratings LIMIT 1"):
@@ -97,9 +101,7 @@ def _open_fields(old: Installed | None, model: Model, replace: bool, sources: So
 def _stage(
     files: ExitStack, sources: Sources, model: Model, open_fields: set[str]
 ) -> tuple[dict[str, Staged], Model]:
-    fixed: dict[str, Any] = {
-        name: getattr(model, name) for name in _READ_FROM_FILES if name not in open_fields
-    }
+    fixed: dict[str, Any] = {name: getattr(model, name) for name in DATA_FIELDS if name not in open_fields}
     expected, staged = Expected(**fixed), {}
     if sources.ratings is not None:
         staged["ratings"] = files.enter_context(stage_ratings(sources.ratings, sources.options, expected))

@@ -7,12 +7,15 @@ from icfsql import settings
 from icfsql.errors import InputError, ModelError
 from icfsql.installed import Installed
 from icfsql.model import Model
-from icfsql.operations import building, install, tables
+from icfsql.operations import building, install, repair, tables
 from icfsql.progress import Progress, silent
 
 
 def reshape(old: Installed, model: Model, progress: Progress = silent) -> Installed:
-    """Does the least that turns `old` into `model`, in one transaction."""
+    """Does the least that turns `old` into `model`, in one transaction.
+
+    An attached model whose scale changes is left with a gap, to be backfilled once this has committed.
+    """
 
     def differs(*fields: str) -> bool:
         return any(getattr(old.model, field) != getattr(model, field) for field in fields)
@@ -26,8 +29,11 @@ def reshape(old: Installed, model: Model, progress: Progress = silent) -> Instal
         else:
             if differs("scale"):
                 _refuse_stranded_ratings(old, model)
+            old.engine.run(building.step(old, "claim"))  # so that no writer folds into what is being replaced
             new = install.redefine(old, model)
-            if differs("scale", "cache", "cache_budget_mb"):
+            if differs("scale") and model.attached:
+                repair.outwait_writers(new, "its scale has changed")
+            elif differs("scale", "cache", "cache_budget_mb"):
                 building.build(new, progress)
         install.write_settings(new, {**settings.defaults(model.scale), **chosen})
     return new
@@ -71,5 +77,9 @@ def _recreate(old: Installed, model: Model, progress: Progress) -> Installed:
                 _refuse_stranded_ratings(old, model)
             files[table] = Path(folder, f"{table}.parquet")
             engine.export(f"SELECT {', '.join(before)} FROM {old.schema}.{table}", before, files[table])
+        grants = engine.rows(old.templates.macro(f"{engine.name}/access.sql", "grants"))
         engine.run(old.templates.drop(install.removed_objects(old.objects.objects, drop_data=True)))
-        return tables.create_from(engine, model, files, progress)
+        new = tables.create_from(engine, model, files, progress)
+        for (grant,) in grants:
+            engine.run(grant)
+        return new

@@ -1,22 +1,30 @@
+{# Triggers fire in name order, so those on the ratings are numbered. #}
+{% import "duckdb/following.sql" as following with context %}
 {% import "model/source.sql" as source with context %}
-{% set ratings, trust = schema ~ ".ratings", schema ~ ".trust" %}
+{% set ratings = model.attached.sql_name if model.attached else schema ~ ".ratings" %}
+{% set trust = model.attached_trust.sql_name if model.attached_trust else schema ~ ".trust" %}
+{% set due = "(SELECT count(*) FROM %s._log) >= %s" % (schema, model.folds_after("duckdb")) %}
+
+{% macro trigger(purpose, event, table, with_rows=false) %}
+{% set name = purpose ~ "_" ~ event | lower %}
+
+CREATE OR REPLACE TRIGGER {{ made_trigger(model.trigger_name(name) if model.attached else "icf_" ~ name, table) }}
+AFTER {{ event }} ON {{ table }} {{ source.transition_tables(event) ~ " " if with_rows }}FOR EACH STATEMENT
+{{ caller() | trim }};
+{% endmacro %}
 {% for event in ["INSERT", "UPDATE", "DELETE"] %}
-
-CREATE OR REPLACE TRIGGER {{ made_trigger("icf_1_log_" ~ event | lower, ratings) }}
-AFTER {{ event }} ON {{ ratings }} {{ source.transition_tables(event) }} FOR EACH STATEMENT
-{{ source.logged(event) }};
-{% if model.folds_by_trigger("duckdb") %}
-
-CREATE OR REPLACE TRIGGER {{ made_trigger("icf_2_tidy_" ~ event | lower, ratings) }}
-AFTER {{ event }} ON {{ ratings }} FOR EACH STATEMENT
-DELETE FROM {{ schema }}.sync_requests WHERE (SELECT count(*) FROM {{ schema }}._log) >= {{ model.folds_after("duckdb") }};
-
-CREATE OR REPLACE TRIGGER {{ made_trigger("icf_3_fold_" ~ event | lower, ratings) }}
-AFTER {{ event }} ON {{ ratings }} FOR EACH STATEMENT
-INSERT INTO {{ schema }}.sync_requests SELECT now() WHERE (SELECT count(*) FROM {{ schema }}._log) >= {{ model.folds_after("duckdb") }};
+{% if model.attached and not model.attached.keyed %}
+{% if event != "INSERT" %}
+{% call trigger("0_guard_old", event, ratings, with_rows=true) %}{{ following.touch_guards() }}{% endcall %}
 {% endif %}
-
-CREATE OR REPLACE TRIGGER {{ made_trigger("icf_note_" ~ event | lower, trust) }}
-AFTER {{ event }} ON {{ trust }} FOR EACH STATEMENT
-INSERT INTO {{ schema }}._trust_log VALUES (true);
+{% if event != "DELETE" %}
+{% call trigger("0_guard_new", event, ratings, with_rows=true) %}{{ following.add_guards(following.keys("_new_rows")) }}{% endcall %}
+{% endif %}
+{% endif %}
+{% call trigger("1_log", event, ratings, with_rows=true) %}{{ (following if model.attached else source).logged(event) }}{% endcall %}
+{% if model.folds_by_trigger("duckdb") %}
+{% call trigger("2_tidy", event, ratings) %}DELETE FROM {{ schema }}.sync_requests WHERE {{ due }}{% endcall %}
+{% call trigger("3_fold", event, ratings) %}INSERT INTO {{ schema }}.sync_requests SELECT now() WHERE {{ due }}{% endcall %}
+{% endif %}
+{% call trigger("note", event, trust) %}INSERT INTO {{ schema }}._trust_log VALUES (true){% endcall %}
 {% endfor %}

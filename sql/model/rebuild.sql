@@ -3,6 +3,7 @@
 {% import "model/netting.sql" as netting with context %}
 {% import "model/pairs.sql" as pairs with context %}
 {% import "model/totals.sql" as totals with context %}
+{% import engine.name ~ "/following.sql" as following with context %}
 {% set DERIVED = ["_by_user", "_by_item", "_user_sums", "_item_sums", "_user_pairs", "_item_pairs"] %}
 
 {% macro clear() -%}
@@ -13,6 +14,8 @@ DELETE FROM {{ schema }}.{{ table }};
 
 {# The folded ratings. The log is emptied in the snapshot that the ratings are read in. #}
 {% macro ratings() -%}
+DELETE FROM {{ schema }}._gaps;
+{{ following.recopy() }}
 {{ engine.in_one_snapshot_with("DELETE FROM " ~ schema ~ "._log") }}
 INSERT INTO {{ schema }}._by_user (user_id, item_id, value, copies, total)
 {{ netting.folded(schema ~ "._source") }}

@@ -53,15 +53,58 @@ FROM _new_rows AS w
 REFERENCING{{ " OLD TABLE AS _old_rows" if event != "INSERT" }}{{ " NEW TABLE AS _new_rows" if event != "DELETE" }}
 {%- endmacro %}
 
-{# Every row of the followed table. `value` is NULL where the row is left out for its rating. #}
+{# PostgreSQL must fit two ids in one index entry. #}
+{% macro fit(id, kind) -%}
+{{ "%s(%s) <= 1000 AND " % ("octet_length" if engine.name == "postgres" else "strlen", id) if kind == "text" }}
+{%- endmacro %}
+
+{# The value of a followed row, or NULL where it is left out. #}
+{% macro followed_value(user, item, rating) -%}
+CASE WHEN {{ fit(user, model.user_type) }}{{ fit(item, model.item_type) }}{{ is_rating(rating) }} THEN {{ to_value(rating) }} END
+{%- endmacro %}
+
+{# From (user_id, item_id, rating). A row with a NULL is no rating, and so is not even left out. #}
+{% macro classed(rows) -%}
+SELECT {{ engine.as_id("p.user_id", model.user_type) }} AS user_id, {{ engine.as_id("p.item_id", model.item_type) }} AS item_id,
+       {{ followed_value("p.user_id", "p.item_id", "p.rating") }} AS value
+FROM {{ rows }} AS p
+WHERE p.user_id IS NOT NULL AND p.item_id IS NOT NULL AND p.rating IS NOT NULL
+{%- endmacro %}
+
+{# Every rating of the followed table. `value` is NULL where the row is left out. #}
 {% macro rows() -%}
+{% if model.attached %}
+{{ classed(schema ~ "._followed") }}
+{%- else %}
 SELECT {{ engine.as_id("r.user_id", model.user_type) }} AS user_id, {{ engine.as_id("r.item_id", model.item_type) }} AS item_id,
        CASE WHEN {{ is_rating("r.rating") }} THEN {{ to_value("r.rating") }} END AS value
 FROM {{ schema }}.ratings AS r
+{%- endif %}
 {%- endmacro %}
 
-{% macro trust_edges() -%}
+{# Bands of a tenth, from which the scale is inferred. #}
+{% macro histogram() -%}
+SELECT min(rating), max(rating), count(*)
+FROM {{ schema }}._followed
+WHERE user_id IS NOT NULL AND item_id IS NOT NULL AND rating BETWEEN -1e6 AND 1e6
+GROUP BY floor(rating * 10)
+ORDER BY 1
+{%- endmacro %}
+
+{% macro edges(rows) -%}
+{% set followed = model.user_type if model.attached_trust else none %}
 SELECT {{ engine.as_id("t.truster_id", model.user_type) }} AS truster_id, {{ engine.as_id("t.trustee_id", model.user_type) }} AS trustee_id
-FROM {{ schema }}.trust AS t
-WHERE t.truster_id <> t.trustee_id
+FROM {{ rows }} AS t
+WHERE {{ fit("t.truster_id", followed) }}{{ fit("t.trustee_id", followed) }}t.truster_id <> t.trustee_id
+{%- endmacro %}
+
+{# Distinct, and without self-trust. On PostgreSQL, from the signed rows of postgres/trust_copy.sql. #}
+{% macro trust_edges() -%}
+{% if not model.attached_trust %}
+{{ edges(schema ~ ".trust") }}
+{%- elif engine.name == "postgres" %}
+SELECT truster_id, trustee_id FROM {{ schema }}._trust_rows GROUP BY trustee_id, truster_id HAVING sum(copies) > 0
+{%- else %}
+SELECT DISTINCT * FROM ({{ edges(schema ~ "._followed_trust") }}) AS e
+{%- endif %}
 {%- endmacro %}

@@ -1,10 +1,13 @@
 {# The tables of one recommender. Names that start with an underscore are private. #}
 {% import "model/pairs.sql" as pairs with context %}
 {% set user, item = engine.id_column(model.user_type), engine.id_column(model.item_type) %}
+{% macro data_table(name, public=false) -%}
+CREATE TABLE {{ "IF NOT EXISTS " if name in adopted }}{{ made("USER TABLE", name, public=public) }}
+{%- endmacro %}
 {% if not model.attached %}
 
 -- Write here. Triggers check each rating and log it.
-CREATE TABLE {{ made("USER TABLE", "ratings") }} (
+{{ data_table("ratings") }} (
     user_id {{ engine.public_id_column(model.user_type) }} NOT NULL,
     item_id {{ engine.public_id_column(model.item_type) }} NOT NULL,
     rating double precision{{ "" if model.has_ratings else " DEFAULT 1" }},
@@ -14,14 +17,14 @@ CREATE TABLE {{ made("USER TABLE", "ratings") }} (
 {% endif %}
 {% if not model.attached_trust %}
 
-CREATE TABLE {{ made("USER TABLE", "trust") }} (
+{{ data_table("trust") }} (
     truster_id {{ engine.public_id_column(model.user_type) }} NOT NULL,
     trustee_id {{ engine.public_id_column(model.user_type) }} NOT NULL,
     PRIMARY KEY (trustee_id, truster_id)
 );
 {% endif %}
 
-CREATE TABLE {{ made("USER TABLE", "items") }} (
+{{ data_table("items", public=true) }} (
     item_id {{ engine.public_id_column(model.item_type) }} PRIMARY KEY,
     title text
 );
@@ -30,7 +33,7 @@ CREATE TABLE {{ made("USER TABLE", "items") }} (
 CREATE TABLE {{ made("TABLE", "sync_requests") }} (requested_at timestamp DEFAULT now());
 
 -- One row. An UPDATE takes effect in the next query.
-CREATE TABLE {{ made("TABLE", "settings") }} (
+CREATE TABLE {{ made("TABLE", "settings", public=true) }} (
 {% for setting in settings %}
     {{ setting.name }} {{ setting.sql_type }} NOT NULL DEFAULT {{ setting.default_for(model.scale) | literal }}
     {% if setting.choices %}
@@ -44,7 +47,13 @@ CREATE TABLE {{ made("TABLE", "settings") }} (
 INSERT INTO {{ schema }}.settings DEFAULT VALUES;
 
 -- What this recommender is, and the objects that belong to it, as JSON.
-CREATE TABLE {{ made("TABLE", "_model") }} (format_version integer NOT NULL, definition text NOT NULL, objects text NOT NULL);
+CREATE TABLE {{ made("TABLE", "_model", public=true) }} (format_version integer NOT NULL, definition text NOT NULL, objects text NOT NULL);
+
+-- A row here says why the model lacks ratings until its next rebuild.
+CREATE TABLE {{ made("TABLE", "_gaps", public=true) }} (reason text NOT NULL);
+{% if model.attached %}
+INSERT INTO {{ schema }}._gaps VALUES ('the rows that its table already held have not been read');
+{% endif %}
 
 -- Writers only append here: +1 for a new value, -1 for an old one. A value is rating * {{ model.unit }}.
 CREATE TABLE {{ made("TABLE", "_log") }} (

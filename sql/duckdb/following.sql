@@ -1,0 +1,79 @@
+{# Following an application's table. Triggers and backfill read its rows through the same SELECT. #}
+{% import "model/source.sql" as source with context %}
+
+{# A column's collation must not decide which ids are the same. #}
+{% macro id(followed, position, kind) -%}
+{{ engine.as_id("r." ~ followed.columns[position] | identifier, kind) }}{{ ' COLLATE "binary"' if kind == "text" }}
+{%- endmacro %}
+
+{% macro projected(rows) -%}
+{% set followed = model.attached %}
+{# Through text, a FLOAT 0.7 stays 0.7. #}
+{% set rating = "TRY_CAST(CAST(r." ~ followed.columns[2] | identifier ~ " AS text) AS double)" if followed.columns[2:] else "1e0" %}
+SELECT {{ id(followed, 0, model.user_type) }} AS user_id, {{ id(followed, 1, model.item_type) }} AS item_id,
+{% if followed.where %}
+       -- A row for which the condition raises an error is left out, like one that is off the scale.
+       CASE try(({{ followed.where }}) IS TRUE) WHEN true THEN {{ rating }} WHEN false THEN NULL ELSE CAST('NaN' AS double) END AS rating
+{% else %}
+       {{ rating }} AS rating
+{% endif %}
+FROM {{ rows }} AS r
+{%- endmacro %}
+
+{% macro views() -%}
+{% set trust = model.attached_trust %}
+{% call engine.view("_followed") %}
+{{ projected(model.attached.sql_name) }}
+{% endcall %}
+{% if trust %}
+{% call engine.view("_followed_trust") %}
+SELECT {{ id(trust, 0, model.user_type) }} AS truster_id, {{ id(trust, 1, model.user_type) }} AS trustee_id FROM {{ trust.sql_name }} AS r
+{% endcall %}
+{% endif %}
+{% call engine.view("_guarded_keys") %}
+SELECT hash(user_id, item_id) AS key FROM {{ schema }}._followed{{ " WHERE false" if model.attached.keyed }}
+{% endcall %}
+{%- endmacro %}
+
+{# Netted, so that an update of other columns logs nothing. #}
+{% macro logged(event) -%}
+INSERT INTO {{ schema }}._log (user_id, item_id, value, sign)
+SELECT user_id, item_id, value, sum(sign)
+FROM (
+{% for rows, absent, sign in [("_old_rows", "INSERT", -1), ("_new_rows", "DELETE", 1)] if event != absent %}
+    SELECT *, {{ sign }} AS sign FROM (
+{{ source.classed("(" ~ projected(rows) ~ ")") }}
+    ){{ " UNION ALL" if not loop.last }}
+{% endfor %}
+)
+WHERE value IS NOT NULL
+GROUP BY ALL
+HAVING sum(sign) <> 0
+{%- endmacro %}
+
+{#
+  Without a primary key, one transaction can update a row that another deletes. Both would commit, and the
+  log would be wrong for good. Each also changes the row's guard, so the second fails with a conflict.
+#}
+{% macro tables() -%}
+{% if model.attached %}
+CREATE TABLE {{ made("TABLE", "_guards") }} (key ubigint NOT NULL, changes bigint NOT NULL DEFAULT 0);
+{% endif %}
+{%- endmacro %}
+
+{% macro keys(rows) %}SELECT hash(user_id, item_id) AS key FROM ({{ projected(rows) }}){% endmacro %}
+
+{% macro touch_guards() -%}
+UPDATE {{ schema }}._guards SET changes = changes + 1 WHERE key IN ({{ keys("_old_rows") }})
+{%- endmacro %}
+
+{% macro add_guards(keys) -%}
+INSERT INTO {{ schema }}._guards (key) SELECT DISTINCT key FROM ({{ keys }}) ANTI JOIN {{ schema }}._guards USING (key)
+{%- endmacro %}
+
+{% macro recopy() -%}
+{% if model.attached %}
+DELETE FROM {{ schema }}._guards WHERE key NOT IN (FROM {{ schema }}._guarded_keys);
+{{ add_guards("FROM " ~ schema ~ "._guarded_keys") }};
+{% endif %}
+{%- endmacro %}

@@ -1,0 +1,41 @@
+{# A statement that waits for a table lock blocks every writer behind it. Ours wait briefly, and try again. #}
+
+{# `script` is undone and run again whenever one of its locks is not to be had at once. #}
+{% macro patiently(script) -%}
+DO {% filter dollar_quoted %}
+DECLARE
+    usual_timeout text := current_setting('lock_timeout');
+    deadline timestamptz := clock_timestamp() + interval '30 s';
+BEGIN
+    LOOP
+        BEGIN
+            SET LOCAL lock_timeout = '50ms';
+
+{{ script | trim }}
+
+            EXIT;
+        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+            IF clock_timestamp() > deadline THEN
+                RAISE lock_not_available USING MESSAGE = format(
+                    'tried for 30 s to lock a table, and changed nothing: the oldest open transaction is in server process %s',
+                    (
+                        SELECT pid FROM pg_locks LEFT JOIN pg_stat_activity AS a USING (pid)
+                        WHERE locktype = 'relation' AND granted AND pid <> pg_backend_pid() AND a.datname = current_database()
+                        ORDER BY a.xact_start LIMIT 1
+                    )
+                );
+            END IF;
+            PERFORM pg_sleep(0.1 + random() / 5);
+        END;
+    END LOOP;
+    PERFORM set_config('lock_timeout', usual_timeout, true);
+END
+{% endfilter %};
+{% endmacro %}
+
+{# Within `patiently`. Autovacuum gives way only to a longer wait, and this lock stops no reader or writer. #}
+{% macro displace_autovacuum(table) -%}
+SET LOCAL lock_timeout = '2s';
+EXECUTE format('LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE', {{ table }});
+SET LOCAL lock_timeout = '50ms';
+{%- endmacro %}

@@ -1,7 +1,5 @@
 """A scratch database that holds the split ratings, and one real recommender at a time."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -15,12 +13,14 @@ from icfsql.progress import Progress
 from icfsql.templates import Templates
 
 TRUSTING = {"idbso", "prbso", "mso"}
+_SMALL_RATINGS = 200_000
 
 
 class Bench:
     def __init__(self, engine: DuckEngine, data: Data, protocol: Protocol, progress: Progress) -> None:
         self.engine, self.data, self.protocol, self._progress = engine, data, protocol, progress
         self._templates = Templates(data.model, "duckdb")
+        self._installed: Installed | None = None
         self.fold = 1
 
     def sql(self, macro: str, *arguments: Any) -> str:
@@ -59,21 +59,30 @@ class Bench:
         self.fold = fold
         self.engine.run(f"CREATE OR REPLACE TABLE tested AS {self.sql('splits.test', fold)}")
 
-    @contextmanager
-    def recommender(self, training: str, reread: bool) -> Iterator[Installed]:
+    def build(self, training: str, reread: bool) -> Installed:
         """A recommender of the query `training`. Pairs are cached only if they will be `reread`, and fit."""
         self.report("Building the model")
         with_trust = "trust" in self.data.files and bool(TRUSTING & set(self.protocol.methods))
         fits = reread and self.engine.value(self.sql("data.item_pairs_fit", training))
+        # A batch of users sums its own user pairs, and no other batch needs them: a cache would gain nothing.
+        model = replace(self.data.model, cache="items" if fits else "none")
 
         def fill(installed: Installed) -> None:
             install.write_settings(installed, self.data.settings)
             self.run("data.fill", training, with_trust)
             building.build(installed, fresh=True)
 
-        # A batch of users sums its own user pairs, and no other batch needs them: a cache would gain nothing.
-        installed = install.create(
-            self.engine, replace(self.data.model, cache="items" if fits else "none"), fill
-        )
-        yield installed
-        install.uninstall(installed, drop_data=True)
+        # A small model is refilled faster than it is installed. A large one must give its memory back.
+        if (last := self._installed) and last.model == model and not fits and self._is_small:
+            with self.engine.transaction():
+                self.run("data.refill", training)
+                building.build(last)
+            return last
+        if last:
+            install.uninstall(last, drop_data=True)
+        self._installed = install.create(self.engine, model, fill)
+        return self._installed
+
+    @property
+    def _is_small(self) -> bool:
+        return self.count("assigned") <= _SMALL_RATINGS

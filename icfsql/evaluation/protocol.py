@@ -79,7 +79,7 @@ class Protocol:
     against: str
     split: Split
     seed: int
-    missing: str
+    missing: tuple[str, ...]
     threshold: float | None
     min_support: int
     ranking_users: int | str
@@ -87,8 +87,9 @@ class Protocol:
     def __post_init__(self) -> None:
         for method in self.methods:
             function_name("predict", method)
-        if self.missing not in MISSING:
-            raise InputError(f"missing must be one of {', '.join(MISSING)}, not {self.missing!r}")
+        for missing in self.missing or ("",):
+            if missing not in MISSING:
+                raise InputError(f"missing must be one of {', '.join(MISSING)}, not {missing!r}")
         if not isinstance(self.threshold, numbers.Real | None):
             raise InputError(f"threshold must be a number, not {self.threshold!r}")
         check_count("seed", self.seed, 0)

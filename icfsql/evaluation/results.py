@@ -37,17 +37,18 @@ class Result(NamedTuple):
     protocol: dict[str, Any]
 
 
-def result(bench: Bench, method: str) -> Result:
+def result(bench: Bench, method: str, missing: str) -> Result:
     protocol = bench.protocol
     figures: dict[str, Any] = dict.fromkeys(Result._fields)
-    figures |= bench.record("accuracy.metrics", method, protocol.missing, protocol.threshold)
+    figures |= bench.record("accuracy.metrics", method, missing, protocol.threshold)
     figures |= bench.record("ranking.metrics", method, "")
     figures |= bench.record("ranking.metrics", MOST_RATED, f"{MOST_RATED}_")
     if method != protocol.against:
-        errors = bench.sql("accuracy.differences", method, protocol.against, protocol.missing)
+        errors = bench.sql("accuracy.differences", method, protocol.against, missing)
         figures |= _paired_t_test(bench, "mae", errors)
         figures |= _paired_t_test(bench, "ndcg", bench.sql("ranking.differences", method, protocol.against))
-    return Result(**figures | {"method": method, "protocol": _described(bench)})
+    figures.update(method=method, protocol=_described(bench, missing))
+    return Result(**figures)
 
 
 def _paired_t_test(bench: Bench, metric: str, differences: str) -> dict[str, float | None]:
@@ -61,7 +62,7 @@ def _paired_t_test(bench: Bench, metric: str, differences: str) -> dict[str, flo
     return {f"{metric}_difference": mean, f"{metric}_t": t, f"{metric}_p_value": p_value}
 
 
-def _described(bench: Bench) -> dict[str, Any]:
+def _described(bench: Bench, missing: str) -> dict[str, Any]:
     protocol, model = bench.protocol, bench.data.model
     return {
         "split": str(protocol.split),
@@ -70,7 +71,7 @@ def _described(bench: Bench) -> dict[str, Any]:
         "scale": list(model.scale) if model.has_ratings else None,
         "ratings": bench.count("assigned"),
         "tested": bench.count("assigned WHERE fold IS NOT NULL"),
-        "missing": protocol.missing,
+        "missing": missing,
         "threshold": protocol.threshold,
         "min_support": protocol.min_support,
         "ranking": _ranking(bench),

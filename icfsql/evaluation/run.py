@@ -40,7 +40,7 @@ def evaluate(
     seed: int = 0,
     trust: Source | None = None,
     mutual: bool = False,
-    missing: str = "fallback",
+    missing: str | Sequence[str] = "fallback",
     threshold: float | None = None,
     min_support: int = 1,
     ranking_users: int | str = "auto",
@@ -61,6 +61,7 @@ def evaluate(
     The split is one of `test`, `folds`, `every`, `by_time` and `leave_one_out`, and five folds otherwise.
     `ranking_users` is how many users' lists to measure in each fold: "auto", "all", a number, or 0 for none.
     Each method is t-tested `against` the first, or the one named. `predictions` is a .csv or .parquet file.
+    Several values of `missing` count the same predictions in each way, one list after the other.
     """
     named = [methods] if isinstance(methods, str) else list(methods)
     if not named:
@@ -68,7 +69,8 @@ def evaluate(
     against = against or named[0]
     split = Split.chosen(test is not None, folds, every, by_time, leave_one_out, sample)
     measured = tuple(dict.fromkeys([*named, against]))
-    protocol = Protocol(measured, against, split, seed, missing, threshold, min_support, ranking_users)
+    countings = (missing,) if isinstance(missing, str) else tuple(missing)
+    protocol = Protocol(measured, against, split, seed, countings, threshold, min_support, ranking_users)
     overrides = known_settings.checked(settings or {})
     choices = {"scale": scale and Scale.checked(*scale), "user_type": user_type, "item_type": item_type}
     given = {name: value for name, value in choices.items() if value}
@@ -90,7 +92,7 @@ def evaluate(
             score_fold(bench, fold)
         if export:
             _export(bench, folder / "predictions.parquet", export)
-        return Rows((result(bench, method) for method in measured), Result._fields)
+        return Rows((result(bench, m, counting) for counting in countings for m in measured), Result._fields)
 
 
 def _suited(protocol: Protocol, model: Model, export: Path | None) -> Protocol:
@@ -115,6 +117,8 @@ def _warn(bench: Bench) -> None:
     ):
         notes.append(f"{shared:,} tested pairs were among the training ratings too, and were left out there")
     trusting = [method for method in bench.protocol.methods if method in TRUSTING]
+    if bench.data.settings.get("mso_weight") == "none" and "mso" in trusting:
+        trusting.remove("mso")
     if trusting and not ("trust" in bench.data.files and bench.count("given_trust")):
         notes.append(f"there is no trust, so all users weigh the same in {', '.join(trusting)}")
     for note in notes:

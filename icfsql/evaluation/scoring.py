@@ -24,18 +24,17 @@ def score_fold(bench: Bench, fold: int) -> None:
     ranks_by_pairs = ranks and bool(item_based - {"default", "wso"})
     if subtracts:
         if predicts:
-            with bench.recommender("SELECT * FROM assigned", reread=passes > 2):
-                _predict(bench)
-        if ranks:
-            # A list cannot be had by subtraction, so each ranked user gives up one rating, all at once.
-            with bench.recommender(bench.sql("ranking.all_but_wanted"), reread=ranks_by_pairs) as installed:
-                _rank(bench, installed)
-        return
-    with bench.recommender(bench.sql("splits.training", fold), passes > 2 or ranks_by_pairs) as installed:
-        if predicts:
+            bench.build("SELECT * FROM assigned", reread=passes > 2)
             _predict(bench)
         if ranks:
-            _rank(bench, installed)
+            # A list cannot be had by subtraction, so each ranked user gives up one rating, all at once.
+            _rank(bench, bench.build(bench.sql("ranking.all_but_wanted"), reread=ranks_by_pairs))
+        return
+    installed = bench.build(bench.sql("splits.training", fold), reread=passes > 2 or ranks_by_pairs)
+    if predicts:
+        _predict(bench)
+    if ranks:
+        _rank(bench, installed)
 
 
 def _choose_wanted(bench: Bench) -> bool:

@@ -40,6 +40,11 @@ INSERT INTO {{ schema }}.trust SELECT truster_id, trustee_id FROM given_trust;
 {% endif %}
 {%- endmacro %}
 
+{% macro refill(training) -%}
+DELETE FROM {{ schema }}.ratings;
+{{ fill(training, with_trust=false) }}
+{%- endmacro %}
+
 {# Whether `auto` would cache the item pairs of these ratings. #}
 {% macro item_pairs_fit(training) -%}
 SELECT {{ budget.pair_bound("item") }} <= {{ model.budget_pairs(engine.name) }}

@@ -90,11 +90,13 @@ class Queries(ABC):
         """People who like what `user` likes."""
         return Rows.of(SimilarUser, self._similar("user", user, n, skip, among, exclude))
 
-    def explain(self, user: object, item: object) -> Rows[Evidence]:
+    def explain(self, user: object, item: object, n: int | None = 10) -> Rows[Evidence]:
         """Why `recommend` offers `item` to `user`, the strongest evidence first."""
         installed = self._healthy()
         leading = [calls.id_argument(installed, "user", user), calls.id_argument(installed, "item", item)]
-        return Rows.of(Evidence, calls.call(installed, "explain", leading, {}))
+        return Rows.of(
+            Evidence, calls.call(installed, "explain", leading, {"n": calls.count_argument("n", n)})
+        )
 
     def titles(self, items: Iterable[object]) -> dict[Id, str]:
         """The titles of those `items` that have one."""

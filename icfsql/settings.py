@@ -47,6 +47,17 @@ class Setting:
 
 SETTINGS = (
     Setting(
+        "blend_shrinkage", "how much evidence `predict` needs to move away from the biases", 10.0, low=1e-6
+    ),
+    Setting(
+        "vote_budget",
+        "ratings that `recommend` reads to find voters, and again to count votes",
+        5000,
+        low=1,
+        high=1e9,
+    ),
+    Setting("vote_budget_per_rating", "added to that for each of the user's first 500 ratings", 60),
+    Setting(
         "baseline_damping", "ratings at the overall mean added to a user's or item's bias", 5.0, low=0.001
     ),
     Setting("neighbours", "raters whom `pearson` listens to", 40, low=1),

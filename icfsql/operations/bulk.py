@@ -25,7 +25,7 @@ _DEFAULT_BATCH, _NAMED_BATCH = 2000, 200
 
 
 class Destination:
-    """A new table (`name` or `schema.name`), a .csv or .parquet file, or with neither, the caller."""
+    """A table (`name` or `schema.name`), a .csv or .parquet file, or with neither, the caller."""
 
     def __init__(self, table: str | None, file: str | os.PathLike[str] | None, replace: bool) -> None:
         if table is not None and file is not None:
@@ -35,8 +35,7 @@ class Destination:
             raise InputError(f"{self.file} must end in .csv or .parquet")
         if self.file and not self.file.parent.is_dir():
             raise InputError(f"there is no folder {self.file.parent} to write to")
-        self.table = None if table is None else table_name(table)
-        self.replace = replace
+        self.table, self.replace = table, replace
 
 
 def table_name(name: str) -> str:
@@ -64,7 +63,7 @@ def recommend_all(
     constants = {name: engine.constant(argument) for name, argument in arguments.items()}
     with engine.transaction(snapshot=True):
         if users.value is None:
-            ids = [user for (user,) in engine.rows(f"SELECT user_id FROM {schema}._user_totals ORDER BY 1")]
+            ids = [user for (user,) in engine.rows(f"SELECT user_id FROM {schema}.user_stats ORDER BY 1")]
         else:
             ids = sorted(set(users.value) - {None})
         size = _DEFAULT_BATCH if method == "default" else _NAMED_BATCH
@@ -151,10 +150,8 @@ def _deliver(
             yield done, query
         progress(step, 1.0)
 
-    if table := destination.table:
-        if destination.replace:
-            engine.run(f"DROP TABLE IF EXISTS {table}")
-        engine.run(f"CREATE TABLE {table} ({', '.join(f'{name} {kind}' for name, kind in columns.items())})")
+    if destination.table is not None:
+        table = _empty_table(installed, destination.table, columns, destination.replace)
         for _, query in each():
             engine.run(f"INSERT INTO {table} {query}")
         return int(engine.value(f"SELECT count(*) FROM {table}"))
@@ -166,6 +163,26 @@ def _deliver(
         for part, query in each():
             engine.export(query, columns, parts[part])
         return write_file(parts, columns, destination.file)
+
+
+def _empty_table(installed: Installed, name: str, columns: Mapping[str, str], replace: bool) -> str:
+    """An earlier result is emptied, not dropped: its readers, views and grants carry on."""
+    engine, table = installed.engine, table_name(name)
+    *schema, last = (engine.constant(Argument(part, "text")) for part in name.split(".", 1))
+    found = engine.rows(
+        "SELECT column_name FROM information_schema.columns WHERE table_catalog = current_database()"
+        f" AND table_schema = {schema[0] if schema else 'current_schema()'} AND table_name = {last}"
+        " ORDER BY ordinal_position"
+    )
+    if not found:
+        engine.run(f"CREATE TABLE {table} ({', '.join(f'{name} {kind}' for name, kind in columns.items())})")
+    elif [column for (column,) in found] != list(columns):
+        raise InputError(f"table {name} already exists with other columns: choose another name")
+    elif not replace:
+        raise InputError(f"table {name} already exists: give --replace to replace its rows")
+    else:
+        engine.run(f"DELETE FROM {table}")
+    return table
 
 
 def write_file(parts: list[Path], columns: Mapping[str, str], file: Path) -> int:

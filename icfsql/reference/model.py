@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from icfsql.errors import InputError, ModelError
-from icfsql.reference import defaults, neighbours, ranking, slope_one
+from icfsql.reference import defaults, neighbours, ranking, slope_one, vote
 from icfsql.reference.arrays import Estimates, Floats, Ints, Mask, comparable
 from icfsql.reference.baseline import baseline
+from icfsql.reference.levels import Levels
 from icfsql.reference.ranking import Ranked, Tier
 from icfsql.reference.ratings import Id, Ratings
 from icfsql.reference.settings import Settings
-from icfsql.reference.similarity import correlations
+from icfsql.reference.similarity import correlations, item_correlations
 from icfsql.reference.trust import WebOfTrust
 from icfsql.reference.usefulness import Usefulness, item_usefulness
 from icfsql.scale import Scale
@@ -66,14 +67,15 @@ class Reference:
             pairs.update(_keyed([(ids[a], ids[b]) for b in others], *(column[others] for column in found)))
         return pairs
 
-    def item_pairs(self, items: Iterable[Id] | None = None) -> dict[tuple[Id, Id], tuple[int, float]]:
-        """(a, b) -> (frequency, mean of a minus b), for each a of `items` or for all."""
+    def item_pairs(self, items: Iterable[Id] | None = None) -> dict[tuple[Id, Id], tuple[Any, ...]]:
+        """(a, b) -> (frequency, mean of a minus b, correlation), for each a of `items` or for all."""
         pairs, ids = {}, self._items.ids
         sources = self._items.positions(items)
         found = slope_one.deviations(self._ratings, self._items.positions(), sources)
         for a, (frequency, b_minus_a) in zip(sources, found, strict=True):
             others = np.setdiff1d(np.flatnonzero(frequency), a)
-            pairs.update(_keyed([(ids[a], ids[b]) for b in others], frequency[others], -b_minus_a[others]))
+            columns = frequency, -b_minus_a, item_correlations(self._ratings, a)
+            pairs.update(_keyed([(ids[a], ids[b]) for b in others], *(column[others] for column in columns)))
         return pairs
 
     def user_weights(self) -> dict[Id, tuple[float, float]]:
@@ -90,10 +92,20 @@ class Reference:
 
     def predict(self, user: Id, item: Id, method: str = "default", min_support: int = 1) -> Prediction:
         row, column = self._users.position.get(user), self._items.position.get(item)
-        found, usable = self._estimates(row, self._items.positions([item]), method, min_support)
-        if usable.any():
-            return Prediction(float(found.value[0]), int(found.support[0]), method)
-        scale = self._rating_scale
+        scale, settings = self._rating_scale, self.settings
+        if method != "default":
+            found, usable = self._estimates(row, self._items.positions([item]), method, min_support)
+            if usable.any():
+                return Prediction(float(found.value[0]), int(found.support[0]), method)
+        elif row is not None and item is not None:
+            blended = defaults.blend(
+                self._levels, row, column, settings.baseline_damping, settings.blend_shrinkage
+            )
+            if blended:
+                level, support = blended
+                return Prediction(
+                    scale.point(min(max(level, 0), 1)), support, method if support else "baseline"
+                )
         fallback = baseline(self._ratings, row, column, scale, self.settings.baseline_damping)
         return Prediction(float(np.clip(fallback, *scale)), 0, "baseline")
 
@@ -112,17 +124,56 @@ class Reference:
         items = ranking.allowed(self._items, among, exclude)
         if row is not None and not include_rated:
             items = np.setdiff1d(items, self._ratings.by_user.row(row)[0])
+        if method == "default":
+            rated, own = (items[:0], np.zeros(0)) if row is None else self._levels.by_user.row(row)
+            return self._voted(row, rated, own, items, n, skip)
         found, usable = self._estimates(row, items, method, min_support)
         if method == "icf":
             usable &= comparable(found.value) > comparable(self.settings.icf_threshold)
-        tiers = [Tier(method, items[usable], found.value[usable])]
-        if method != "icf":
-            tiers.append(Tier("popular", items[~usable], self._popular[items[~usable]]))
+            return ranking.page(self._items, [Tier(method, items[usable], found.value[usable])], n, skip)
+        return self._padded(method, items, found.value, usable, n, skip)
+
+    def recommend_for(self, basket: Mapping[Id, float | None], n: int | None = 10) -> list[Ranked]:
+        """`basket` maps a visitor's items to ratings. None is the top of the scale."""
+        known = {item: rating for item, rating in basket.items() if item in self._items.position}
+        top = self.scale.high if self.scale else 1
+        own = self._levels.of([top if rating is None else rating for rating in known.values()])
+        rated = self._items.positions(known)
+        return self._voted(None, rated, own, np.setdiff1d(self._items.positions(), rated), n, 0)
+
+    def similar(self, axis: str, key: Id, n: int | None = 10) -> list[tuple[int, Id, float, int]]:
+        """(rank, id, similarity, support) for the users or items most like `key`."""
+        ids, rows, columns = self._items, self._levels.by_item, self._levels.by_user
+        if axis == "user":
+            ids, rows, columns = self._users, columns, rows
+        if key not in ids.position:
+            return []
+        similarity, support = defaults.similarities(rows, columns, ids.position[key], self.scale is not None)
+        alike = np.flatnonzero(comparable(similarity) > 0)
+        found = ranking.page(ids, [Tier("", alike, similarity[alike])], n, 0)
+        return [(rank, other, score, int(support[ids.position[other]])) for rank, other, score, _ in found]
+
+    def _voted(
+        self, user: int | None, rated: Ints, own: Floats, items: Ints, n: int | None, skip: int
+    ) -> list[Ranked]:
+        budget = self.settings.vote_budget, self.settings.vote_budget_per_rating
+        scores = vote.votes(self._levels, user, rated, own, *budget)[items]
+        return self._padded("default", items, scores, scores > 0, n, skip)
+
+    def _padded(
+        self, method: str, items: Ints, scores: Floats, usable: Mask, n: int | None, skip: int
+    ) -> list[Ranked]:
+        rest = items[~usable]
+        tiers = [Tier(method, items[usable], scores[usable]), Tier("popular", rest, self._popular[rest])]
         return ranking.page(self._items, tiers, n, skip)
 
     @cached_property
+    def _levels(self) -> Levels:
+        return Levels(self._ratings, self.scale)
+
+    @cached_property
     def _popular(self) -> Floats:
-        return defaults.popular(self._ratings, self.scale)
+        return defaults.popular(self._levels)
 
     @property
     def _rating_scale(self) -> Scale:

@@ -9,6 +9,9 @@ from icfsql.scale import Scale
 class Settings(NamedTuple):
     icf_threshold: float
     max_mae: float
+    vote_budget: int = 5000
+    vote_budget_per_rating: int = 60
+    blend_shrinkage: float = 10
     neighbours: int = 40
     icf_similarity: float = 0.65
     baseline_damping: float = 5

@@ -38,3 +38,20 @@ def correlations(ratings: Ratings, user: int) -> Correlations:
     d = sum_by(other, their_offset**2, size)
     sum_a, sum_b = sum_by(other, own, size), sum_by(other, theirs, size)
     return Correlations(count_by(other, size), sum_a, sum_b, b, c, d, ratio(b, np.sqrt(c) * np.sqrt(d)))
+
+
+def item_correlations(ratings: Ratings, item: int) -> Floats:
+    """Pearson's correlation of one item with every item, about the means of their co-ratings."""
+    raters, own_ratings = ratings.by_item.row(item)
+    rater, other, theirs = ratings.by_user.take(raters)
+    size = len(ratings.items)
+
+    def offsets(values: Floats) -> Floats:
+        # From one of the values first, so that equal ones leave exactly zero.
+        any_value = np.zeros(size)
+        any_value[other] = values
+        shifted = values - any_value[other]
+        return shifted - ratio(sum_by(other, shifted, size), count_by(other, size))[other]
+
+    a, b = offsets(own_ratings[rater]), offsets(theirs)
+    return ratio(sum_by(other, a * b, size), np.sqrt(sum_by(other, a * a, size) * sum_by(other, b * b, size)))

@@ -14,12 +14,13 @@ FROM (
 
 {#
   `pairs` is a query for (user_id, item_id). With `held_out`, each must be a present rating, and is
-  predicted as if it alone had never been given. Yields one row per distinct pair.
+  predicted as if it alone had never been given. Yields one row per distinct pair. `errors` names a table
+  that holds the `errors` of methods/usefulness.sql already, so that batches need not each compute them.
 #}
-{% macro predict(method, pairs, min_support=1, held_out=false) -%}
+{% macro predict(method, pairs, min_support=1, held_out=false, errors=none) -%}
 {% set asked -%}
 SELECT DISTINCT p.user_id AS subject, p.user_id, p.item_id{{ ", o.value AS held" if held_out }} FROM ({{ pairs }}) AS p
 {{- " JOIN own AS o ON o.user_id = p.user_id AND o.item_id = p.item_id" if held_out }}
 {%- endset %}
-{{ predicting.predict(method, subjects.many_users(pairs), asked, min_support, many=true, held_out=held_out) }}
+{{ predicting.predict(method, subjects.many_users(pairs), asked, min_support, many=true, held_out=held_out, errors=errors) }}
 {%- endmacro %}

@@ -1,7 +1,9 @@
 {# The public functions. Each method has its own, since DuckDB plans every branch of a macro on every call. #}
+{% import "api/explain.sql" as explaining with context %}
 {% import "api/paging.sql" as paging with context %}
 {% import "api/predict.sql" as predicting with context %}
 {% import "api/recommend.sql" as recommending with context %}
+{% import "api/similar.sql" as similar with context %}
 {% import "api/subjects.sql" as subjects with context %}
 {% import "methods/usefulness.sql" as useful with context %}
 {% set user, item = engine.id_type(model.user_type), engine.id_type(model.item_type) %}
@@ -45,6 +47,21 @@ ORDER BY t.place
     )]) %}
 {{ recommending.recommend("default", subjects.visitor()) }}
 ORDER BY t.place
+{% endcall %}
+
+{% for axis, id_type, key in [("item", model.item_type, for_item), ("user", model.user_type, for_user)] %}
+{% set parameters = [key] %}
+{{ paging.parameters(parameters, key.type) -}}
+{% call engine.function("similar_" ~ axis ~ "s", parameters,
+    [("rank", "bigint"), (axis ~ "_id", key.type), ("similarity", "double precision"), ("support", "bigint")], paging.CHECKS) %}
+{{ similar.similar(axis, id_type) }}
+{% endcall %}
+
+{% endfor %}
+{% call engine.function("explain", [for_user, for_item, filters[0]],
+    [("rank", "bigint"), ("kind", "text"), ("item_id", item), ("rating", "double precision"), ("support", "bigint"),
+     ("share", "double precision"), ("reason", "text")], paging.CHECKS[:1]) %}
+{{ explaining.explain() }}
 {% endcall %}
 
 {% call engine.function("item_usefulness", [for_user],

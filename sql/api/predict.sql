@@ -7,15 +7,17 @@
   `who` defines `subjects` and `own`, and `asked` is a query for distinct (subject, user_id, item_id),
   with `held` if `held_out`. Yields (user_id, item_id, prediction, support, source).
 #}
-{% macro predict(method, who, asked, min_support, many=false, held_out=false) -%}
-{% set scope = {"many": many, "targeted": true, "held_out": held_out} %}
+{% macro predict(method, who, asked, min_support, many=false, held_out=false, errors=none) -%}
+{% set scope = {"many": many, "targeted": true, "held_out": held_out, "errors": errors} %}
 WITH {{ who }},
 asked AS ({{ asked }}),
 {{ baseline.targets(scope) }},
 {{ methods.scores(method, scope) }}
 SELECT t.user_id, t.item_id, {{ common.as_rating("coalesce(s.score, t.baseline)") }} AS prediction,
        CAST(coalesce(s.support, 0) AS bigint) AS support,
-       CASE WHEN s.score IS NULL THEN 'baseline' ELSE {{ method | literal }} END AS source
+       CASE WHEN s.support > 0 THEN {{ method | literal }} ELSE 'baseline' END AS source
 FROM targets AS t
-LEFT JOIN (SELECT * FROM scores AS s WHERE s.support >= {{ min_support }}) AS s ON s.subject = t.subject AND s.item_id = t.item_id
+LEFT JOIN scores AS s ON s.subject = t.subject AND s.item_id = t.item_id
+{#- Without a co-rating, the default is left with its own bias terms, which are a better baseline. #}
+{{- " AND s.support >= " ~ min_support if method != "default" }}
 {%- endmacro %}

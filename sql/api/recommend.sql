@@ -9,12 +9,11 @@
 {% set scope = {"many": many, "targeted": false, "held_out": false} %}
 {% set keep_rated = engine.derived("coalesce(_include_rated, false)") %}
 WITH {{ who }},
+{{ popular.overall() }},
 {{ methods.scores(method, scope) }},
 personal AS (
 {% if method == "default" %}
-    SELECT s.subject, s.item_id, {{ common.rounded("s.score") }} AS score
-    FROM scores AS s
-    WHERE {{ common.rounded("s.score") }} > 0
+    SELECT s.subject, s.item_id, s.score FROM scores AS s WHERE s.score > 0
 {% else %}
     {% set score = common.rounded(common.as_rating("s.score")) %}
     SELECT s.subject, s.item_id, {{ score }} AS score
@@ -53,7 +52,7 @@ HAVING max(o.rated) = 0
 
 {# Popular items, enough to fill each list that the method leaves short. #}
 {% macro filling(many, keep_rated) -%}
-{% set scored = "SELECT p.item_id, " ~ common.rounded("p.score") ~ " AS score FROM (\n    " ~ popular.popular() | indent(4) ~ "\n) AS p" %}
+{% set scored = popular.popularity() %}
 {% if many %}
 {% set order = "t.score DESC, t.item_id" %}
 SELECT d.subject, p.item_id, NULL, p.score, 0

@@ -17,15 +17,24 @@ SELECT p.a AS user_a, p.b AS user_b, CAST(p.n AS bigint) AS n, p.sum_a / {{ unit
        {{ pearson.factor("b", "b") }} / {{ square }} AS d,
        {{ pearson.similarity() | indent(7) }} AS similarity
 FROM (
-    {{ pearson.with_means("user") | indent(4) }}
+    SELECT p.*, a.total / a.n AS mean_a, b.total / b.n AS mean_b
+    FROM (
+        {{ pairs.present("user") | indent(8) }}
+    ) AS p
+    {{ common.totals("user", "a", "p.a") }}
+    {{ common.totals("user", "b", "p.b") }}
 ) AS p
 {% endcall %}
 
+-- Here the similarity is Pearson's correlation about the means of the co-ratings.
 {% call engine.view("item_pairs", public=true) %}
 SELECT p.a AS item_a, p.b AS item_b, CAST(p.n AS bigint) AS frequency, (p.sum_a - p.sum_b) / p.n / {{ unit }} AS deviation,
        {{ pearson.similarity() | indent(7) }} AS similarity
 FROM (
-    {{ pearson.with_means("item") | indent(4) }}
+    SELECT p.*, p.sum_a / p.n AS mean_a, p.sum_b / p.n AS mean_b
+    FROM (
+        {{ pairs.present("item") | indent(8) }}
+    ) AS p
 ) AS p
 {% endcall %}
 

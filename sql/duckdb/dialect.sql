@@ -5,8 +5,7 @@
 {# An update of a keyed row is a delete and an insert, which one statement may do only once. #}
 {% set row_key = "" %}
 {% set computed_once = "" %}
-{# A change costs this many times more in a fold than a rating does in a rebuild. #}
-{% set fold_to_rebuild_cost = 5 %}
+{% set fence = "" %}
 
 {% macro real(value) %}CAST({{ value }} AS double){% endmacro %}
 {% macro id_type(kind) %}{{ "bigint" if kind == "integer" else kind }}{% endmacro %}
@@ -43,6 +42,9 @@ CREATE OR REPLACE VIEW {{ made("VIEW", name) }} AS
   so that no name of ours can capture a name of the caller's.
 #}
 {% macro function(name, parameters, columns, checks=[]) -%}
+{% if model.attached or model.attached_trust %}
+{% set checks = checks + [("EXISTS (SELECT 1 FROM " ~ schema ~ "._gaps)", "'the recommender is incomplete: run rebuild'")] %}
+{% endif %}
 CREATE OR REPLACE MACRO {{ made("MACRO TABLE", name) }}(
 {%- for p in parameters %}{{ p.name }}{{ " := " ~ p.default if p.default }}{{ ", " if not loop.last }}{% endfor -%}
 ) AS TABLE

@@ -25,3 +25,21 @@ least(greatest(({{ value }}) / {{ model.unit }}, {{ model.scale.low | literal }}
 {% macro totals(axis, alias, id, optional=false) -%}
 {{ engine.lookup(schema ~ "._" ~ axis ~ "_totals", alias, alias ~ "." ~ axis ~ "_id = " ~ id, optional) }}
 {%- endmacro %}
+
+{# A value's place on the scale, from 0 to 1. An interaction is 1. #}
+{% macro level(value) -%}
+{% if model.has_ratings -%}
+(({{ value }} - {{ engine.real((model.scale.low * model.unit) | literal) }}) / {{ span() }})
+{%- else -%}
+{{ engine.real("1") }}
+{%- endif %}
+{%- endmacro %}
+
+{% macro span() -%}
+{{ engine.real(((model.scale.high - model.scale.low) * model.unit if model.has_ratings else 1) | literal) }}
+{%- endmacro %}
+
+{# A constant partition key would only slow the sort. #}
+{% macro per_subject(scope, alias) -%}
+{{ "PARTITION BY " ~ alias ~ ".subject " if scope.many }}
+{%- endmacro %}

@@ -61,7 +61,7 @@ peers AS {{ engine.computed_once }}(
 ),
 similar_peers AS {{ engine.computed_once }}(
     SELECT p.subject, p.user_id, p.mean_a, p.mean_b, p.similarity, {{ "p.item_id, p.value," if scope.held_out }}
-           row_number() OVER (PARTITION BY p.subject ORDER BY {{ common.rounded("p.similarity") }} DESC, p.user_id) AS closeness
+           row_number() OVER ({{ common.per_subject(scope, "p") }}ORDER BY {{ common.rounded("p.similarity") }} DESC, p.user_id) AS closeness
     FROM peers AS p
     WHERE {{ common.rounded("p.similarity") }} > {{ threshold }}
 ),
@@ -95,20 +95,10 @@ scores AS (
     SELECT v.subject, v.item_id, sum(v.similarity * v.estimate) / sum(v.similarity) AS score, count(*) AS support
     FROM (
         SELECT v.subject, v.item_id, v.similarity, v.mean_a + v.value - v.mean_b AS estimate,
-               row_number() OVER (PARTITION BY v.subject, v.item_id ORDER BY v.closeness) AS place
+               row_number() OVER (PARTITION BY {{ "v.subject, " if scope.many }}v.item_id ORDER BY v.closeness) AS place
         FROM votes AS v
     ) AS v
     WHERE v.place <= {{ common.setting("neighbours") }}
     GROUP BY v.subject, v.item_id
 )
-{%- endmacro %}
-
-{# Every pair's sums with the two overall means, as `factor` and `similarity` read them. #}
-{% macro with_means(axis) -%}
-SELECT p.*, a.total / a.n AS mean_a, b.total / b.n AS mean_b
-FROM (
-    {{ pairs.present(axis) | indent(4) }}
-) AS p
-{{ common.totals(axis, "a", "p.a") }}
-{{ common.totals(axis, "b", "p.b") }}
 {%- endmacro %}

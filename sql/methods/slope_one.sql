@@ -15,11 +15,15 @@
 {% macro family(scope, boosts=none, usefulness=none, by_frequency=true) -%}
 {{ items.evidence(scope, ["n", "sum_a", "sum_b"], boosts) }},
 {% if usefulness %}
-    {% if scope.targeted and not scope.held_out %}
-{{ useful.own_pairs() }},
-    {% endif %}
     {# A held-out rating stays in the sums here: it is in no deviation between two other items. #}
-{{ useful.errors("own_pairs" if scope.targeted and not scope.held_out else "item_pairs") }},
+    {% if scope.get("errors") %}
+errors AS (SELECT * FROM {{ scope.errors }} AS x WHERE x.subject IN (SELECT subject FROM subjects)),
+    {% elif scope.targeted %}
+{{ useful.own_pairs() }},
+{{ useful.errors("own_pairs") }},
+    {% else %}
+{{ useful.errors("item_pairs") }},
+    {% endif %}
     {% if not scope.held_out %}
 usefulness AS {{ engine.computed_once }}(
     SELECT x.subject, x.item_id, {{ usefulness("x.error / x.n") | indent(4) }} AS usefulness FROM errors AS x
@@ -75,6 +79,7 @@ scores AS (
         SELECT o.subject, c.b AS item_id, {{ engine.real("c.n") }} AS n, c.sum_b - c.sum_a + c.n * o.value AS total
         FROM own AS o
         {{ engine.lookup(schema ~ "._item_pairs", "c", "c.a = o.item_id") }}
+        WHERE true{{ engine.only_if(pairs.is_cached("item")) }}
         UNION ALL
         {% set lacking %}
         {% call(sign) pairs.uncached_co_ratings("item", "co_raters", "true") %}

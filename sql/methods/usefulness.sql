@@ -13,17 +13,22 @@
 abs({{ value_j }} + {{ deviation }} - {{ value_k }}) / {{ model.unit }}
 {%- endmacro %}
 
-{# `errors`: the sum of equation 9 and its count. `deviations` names pair sums that cover the rated items. #}
-{% macro errors(deviations) -%}
+{# `errors`: the sum of equation 9 and its count. `deviations` names pair sums that cover the rated items,
+   and `judged` those rows of `own` that are wanted. #}
+{% macro errors(deviations, judged="own") -%}
 errors AS (
     SELECT e.subject, e.item_id, sum(e.error) AS error, count(*) AS n
     FROM (
-        SELECT j.subject, j.item_id, {{ error("j.value", "(p.sum_b - p.sum_a) / p.n", "k.value") }} AS error
-        FROM own AS j
-        JOIN {{ deviations }} AS p ON p.a = j.item_id
-        JOIN own AS k ON k.subject = j.subject AND k.item_id = p.b
+        SELECT j.subject, j.item_id, {{ error("j.value", "(p.sum_b - p.sum_a) / p.n", "j.other_value") }} AS error
+        FROM (
+            SELECT j.subject, j.item_id, j.value, k.item_id AS other_id, k.value AS other_value
+            FROM {{ judged }} AS j
+            JOIN own AS k ON k.subject = j.subject
+            OFFSET 0  -- or the planner joins each rating to all of its item's pairs first
+        ) AS j
+        JOIN {{ deviations }} AS p ON p.a = j.item_id AND p.b = j.other_id
         UNION ALL
-        SELECT subject, item_id, 0 FROM own
+        SELECT subject, item_id, 0 FROM {{ judged }}
     ) AS e
     GROUP BY e.subject, e.item_id
 )

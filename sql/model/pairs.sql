@@ -114,6 +114,7 @@ FROM (
     {% else %}
     FROM {{ schema }}._{{ axis }}_pairs AS c
     {% endif %}
+    WHERE true{{ engine.only_if(is_cached(axis)) }}
     UNION ALL
     {% set lacking %}
     {% call(sign) uncached_co_ratings(axis, left, "x." ~ key ~ " <> y." ~ key) %}

@@ -6,8 +6,8 @@
 {% set row_key = " PRIMARY KEY" %}
 {# Inlined, a CTE's expressions would be computed again for every row that joins it. #}
 {% set computed_once = "MATERIALIZED " %}
-{# A change costs this many times more in a fold than a rating does in a rebuild. #}
-{% set fold_to_rebuild_cost = 20 %}
+{# Ends a subquery that must be computed as written, and not merged into the one around it. #}
+{% set fence = " OFFSET 0" %}
 
 {% macro real(value) %}CAST({{ value }} AS double precision){% endmacro %}
 {% macro id_type(kind) %}{{ "bigint" if kind == "integer" else kind }}{% endmacro %}
@@ -58,7 +58,9 @@ CREATE OR REPLACE FUNCTION {{ made("FUNCTION", name, parameters | map(attribute=
     {{ p.name }} {{ p.type }}{{ " DEFAULT " ~ p.default if p.default }}{{ "," if not loop.last }}
 {% endfor %}
 ) RETURNS TABLE ({% for column, type in columns %}{{ column }} {{ type }}{{ ", " if not loop.last }}{% endfor %})
-{{ routine_options("STABLE") }} ROWS 10
+{{ routine_options("STABLE") }}
+{# Row counts here cannot be estimated. Hashing is never far from the best, where a loop or a sort can be. #}
+SET enable_nestloop = off SET enable_mergejoin = off SET enable_sort = off ROWS 10
 AS {% filter dollar_quoted %}
 #variable_conflict use_column
 DECLARE
@@ -73,6 +75,9 @@ BEGIN
 {% endfor %}
     -- TRUNCATE locks this table first too, so the two cannot deadlock.
     PERFORM FROM {{ schema }}._state WHERE false;
+    IF EXISTS (SELECT FROM {{ schema }}._gaps) THEN
+        RAISE object_not_in_prerequisite_state USING MESSAGE = 'the recommender is incomplete: run rebuild';
+    END IF;
     RETURN QUERY
     SELECT {% for column, type in columns %}CAST(_r.{{ column }} AS {{ type }}){{ ", " if not loop.last }}{% endfor %}
 
@@ -120,5 +125,9 @@ WHERE ctid = ANY (ARRAY(
 {%- endmacro %}
 
 {% macro drop(object) -%}
+{% if object.name == "icf_turn" %}
+{# A fold that waits for this transaction's commit would block the drop. #}
+DO {{ ("BEGIN SET CONSTRAINTS " ~ schema ~ ".icf_turn IMMEDIATE; EXCEPTION WHEN undefined_object THEN NULL; END") | dollar_quoted }};
+{% endif %}
 DROP {{ object.kind | replace("USER ", "") }} IF EXISTS {{ object.sql_name }};
 {%- endmacro %}

@@ -4,8 +4,7 @@ import pytest
 from pytest import approx
 
 from icfsql.errors import InputError, ModelError
-from icfsql.reference import METHODS, Reference, defaults
-from icfsql.reference.ratings import Ratings
+from icfsql.reference import METHODS, Reference
 
 # For user 1, wso gives b 3 (support 2) and c 2 (support 1), and cannot predict d or e. The mean is 3.
 RATINGS = {1: {"a": 2}, 2: {"a": 2, "b": 3, "c": 2}, 3: {"a": 3, "b": 4}, 4: {"d": 3, "e": 5}}
@@ -19,14 +18,14 @@ def test_popular_items_follow_all_personal_ones(model):
     assert model(RATINGS).recommend(1, "wso") == [
         (1, "b", 3, "wso"),
         (2, "c", 2, "wso"),
-        (3, "e", 3, "popular"),
-        (4, "d", 1, "popular"),
+        (3, "e", 1.6, "popular"),
+        (4, "d", 0.6, "popular"),
     ]
 
 
 def test_too_little_support_falls_back(model):
     reference = model(RATINGS)
-    assert reference.recommend(1, "wso", min_support=2)[-1] == (4, "c", 0, "popular")
+    assert reference.recommend(1, "wso", min_support=2)[-1] == (4, "c", 0.1, "popular")
     assert reference.predict(1, "b", "wso", min_support=2) == (3, 2, "wso")
     assert reference.predict(1, "b", "wso", min_support=3) == (approx(3 - 1 / 6 + 1 / 7), 0, "baseline")
 
@@ -51,12 +50,16 @@ def test_an_empty_model_has_empty_views(model):
 
 def test_many_good_ratings_are_more_popular_than_one_perfect_one(model):
     ratings = {user: {"Y": 4.6} for user in range(50)} | {50: {"X": 5}}
-    assert model(ratings).recommend(None, "wso") == [(1, "Y", 130, "popular"), (2, "X", 3, "popular")]
+    mean = (50 * 0.9 + 1) / 51
+    assert model(ratings).recommend(None, "wso") == [
+        (1, "Y", approx(50 * (0.9 / mean - 0.4)), "popular"),
+        (2, "X", approx(1 / mean - 0.4), "popular"),
+    ]
 
 
 def test_filters_come_before_the_limit(model):
     reference = model(RATINGS)
-    assert reference.recommend(1, "wso", n=1, among=["d", "d", "a", "unknown"]) == [(1, "d", 1, "popular")]
+    assert reference.recommend(1, "wso", n=1, among=["d", "d", "a", "unknown"]) == [(1, "d", 0.6, "popular")]
     assert items(reference.recommend(1, "wso", n=2, exclude=["b", "e"])) == ["c", "d"]
     assert items(reference.recommend(1, "wso", among=["a"], include_rated=True)) == ["a"]
     assert reference.recommend(1, "wso", among=[]) == reference.recommend(1, "wso", n=0) == []
@@ -85,7 +88,7 @@ def test_interactions_count_once_and_have_no_rating_predictions():
     purchases = [(1, "a", None), (1, "a", None), (2, "a", 7), (2, "b", None)]
     reference = Reference(purchases, scale=None, settings={})
     assert reference.item_stats() == {"a": (2, 1), "b": (1, 1)}
-    assert defaults.popular(Ratings(purchases, None), None).tolist() == [2, 1]
+    assert reference.recommend(None) == [(1, "a", 1.2, "popular"), (2, "b", 0.6, "popular")]
     with pytest.raises(ModelError, match="interactions"):
         reference.predict(1, "b", "wso")
 

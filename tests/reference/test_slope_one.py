@@ -22,8 +22,8 @@ USEFUL = {
 
 def test_menezes_figure_1(model):
     reference = model({"A": {"I": 1, "J": 1.5}, "B": {"I": 2}})
-    assert reference.item_pairs() == {("J", "I"): (1, 0.5), ("I", "J"): (1, -0.5)}
-    assert reference.item_pairs(["J"]) == {("J", "I"): (1, 0.5)}
+    assert reference.item_pairs() == {("J", "I"): (1, 0.5, None), ("I", "J"): (1, -0.5, None)}
+    assert reference.item_pairs(["J"]) == {("J", "I"): (1, 0.5, None)}
     assert reference.predict("B", "J", "slope_one") == (2.5, 1, "slope_one")
 
 

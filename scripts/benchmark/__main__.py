@@ -1,0 +1,9 @@
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":
+    # Python puts this folder on the path. The package and throwaway_postgres are found from its parent.
+    sys.path[0] = str(Path(__file__).resolve().parents[1])
+    from benchmark.command import main
+
+    sys.exit(main())

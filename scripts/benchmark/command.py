@@ -125,7 +125,8 @@ def main() -> int:
         from benchmark import plot
 
         try:
-            plot.draw(everything, (options.data or ["ml-1m"])[0], options.image)
+            data = "ml-100k" if "ml-100k" in (options.data or ()) else "ml-1m"
+            plot.draw(everything, data, options.image)
         except Unavailable as error:
             sys.exit(str(error))
     return status or int(any("error" in record for record in results.of_this_run()))

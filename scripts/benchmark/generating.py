@@ -50,7 +50,10 @@ def _pairs(shape: Shape, favourite: np.ndarray, random: np.random.Generator) -> 
     activity = random.lognormal(0, shape.spread, shape.users)
     keys = draw(everyone)
     while missing := shape.ratings - len(keys):
-        counts = random.multinomial(min(3 * missing + 1000, _MOST_DRAWS), activity / activity.sum())
+        # Few spare draws: many would flatten the skew, since repeats fall mostly on the head.
+        counts = random.multinomial(
+            min(missing + shape.ratings // 30, _MOST_DRAWS), activity / activity.sum()
+        )
         drawn = draw(np.repeat(everyone, counts))
         held = keys[np.minimum(np.searchsorted(keys, drawn), len(keys) - 1)] == drawn
         new = drawn[~held & (np.diff(drawn, prepend=-1) > 0)]

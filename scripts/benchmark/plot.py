@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.ticker import LogLocator
 
 from benchmark.datasets import DATASETS, GROWTH, Unavailable
 from benchmark.report import ENGINES, met, number, ordered_targets
@@ -33,7 +34,7 @@ def _ratios(axes: Axes, records: list[Record]) -> None:
     firsts = (where(records, name=name)[0] for name in names)
     axes.set_yticks(range(len(names)), [f"{r['work']}\nagainst {r['peer']}".replace("`", "") for r in firsts])
     ends = [value for record in records for value in (record["ratio"], record["target"] or 1, 1)]
-    axes.set(xscale="log", xlim=(min(ends) / 1.5, max(ends) * 4), ylim=(len(names) - 0.4, -0.6))
+    axes.set(xscale="log", xlim=(min(ends) / 1.5, max(ends) * 8), ylim=(len(names) - 0.4, -0.6))
     axes.set(title=f"Their time over ours, on {records[0]['data']}", xlabel="Left of 1x, we are slower")
     axes.xaxis.set_major_formatter("{x:g}x")
     axes.axvline(1, color="grey", linewidth=0.8)
@@ -51,7 +52,9 @@ def _growth(axes: Axes, records: list[Record], name: str) -> None:
     if name == "recommend":
         line(where(records, name="lenskit"), color="grey", linestyle="--")
     sizes = {DATASETS[data].ratings: data.removeprefix("power-").upper() for data in GROWTH}
-    axes.set_xticks(list(sizes), list(sizes.values()))
+    axes.set_xticks(list(sizes), list(sizes.values()), rotation=90)
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.minorticks_off()
     axes.set(title=title, xlabel="Synthetic ratings")
     axes.yaxis.set_major_formatter("{x:,g}")
 

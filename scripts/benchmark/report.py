@@ -146,7 +146,8 @@ def _scale(records: list[Record]) -> Iterator[str]:
     def size(r: Record) -> list[object]:
         counts = (f"{r[name]:,}" for name in ("ratings", "users", "items"))
         memory = " + ".join(number(r[name]) for name in ("client_mb", "server_mb") if r[name])
-        seconds, caches = number(r["load_seconds"]), " and ".join(r["caches"]) or "none"
+        seconds = number(r["load_seconds"]) + " (earlier run)" * r.get("earlier", False)
+        caches = " and ".join(r["caches"]) or "none"
         return [r["data"], ENGINES[r["engine"]], *counts, seconds, memory, number(r["disk_mb"]), caches]
 
     def costs(load: Record) -> list[object]:

@@ -41,6 +41,7 @@ def connect(database: Any = None, schema: str = "icf", *, read_only: bool = Fals
 class Recommender(Queries):
     def __init__(self, engine: Engine, schema: str) -> None:
         self.engine, self.schema = engine, schema
+        self._installed: Installed | None = None
         self._look()
         if self._fault:
             warnings.warn(self._fault, RuntimeWarning, stacklevel=3)
@@ -190,7 +191,8 @@ class Recommender(Queries):
             if not incomplete and ("pagerank_damping" in checked or "fold_after" in choices):
                 building.sync(new, progress)
         if incomplete:
-            repair.backfill(new, progress)
+            self._installed = None
+            repair.finish_reshaping(new, progress)
         self._look()
 
     def sync(self, *, progress: Progress = silent) -> "Synced":

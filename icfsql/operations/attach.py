@@ -94,7 +94,7 @@ def attach(engine: Engine, model: Model, progress: Progress) -> Attached:
         installed = install.create(engine, model)
     try:
         repair.backfill(installed, progress)
-    except InputError:  # such as a cache that cannot fit: no later rebuild would do better
+    except (InputError, KeyboardInterrupt):  # called off, or a cache cannot fit: no rebuild would help
         install.uninstall(installed)
         raise
     return Attached(model, building.cache_choices(installed), status.status(installed))

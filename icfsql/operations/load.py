@@ -74,8 +74,8 @@ def load(
                     progress(f"Merging {table}", None)
                     tables.merge(new, table, path)
                 building.sync(new, progress)
-    if new.gaps():
-        repair.backfill(new, progress)
+    if old and old.model.attached and model.scale != old.model.scale:
+        repair.finish_reshaping(new, progress)
     building.tidy(new)
     ratings, trust, items = (staged.get(table) for table in ("ratings", "trust", "items"))
     return Loaded(ratings, trust, items, old is None, model, building.cache_choices(new))

@@ -31,12 +31,12 @@ def note_gap(installed: Installed, reason: str) -> None:
     installed.engine.run(f"INSERT INTO {installed.schema}._gaps VALUES ({literal(reason)})")
 
 
-def outwait_writers(installed: Installed, reason: str) -> None:
-    """After the triggers of a followed table have changed: what the old ones logged must be read anew."""
-    if installed.engine.name == "postgres":
+def finish_reshaping(installed: Installed, progress: Progress) -> None:
+    """Once new trigger functions have committed, and the writers that still ran the old ones have ended."""
+    if installed.engine.name == "postgres" and installed.model.attached:
         lock = installed.templates.macro("postgres/following.sql", "outwait_writers")
         installed.engine.run(installed.templates.macro("postgres/locking.sql", "patiently", lock))
-    note_gap(installed, reason)
+    backfill(installed, progress)
 
 
 def need_own_transaction(engine: Engine) -> None:

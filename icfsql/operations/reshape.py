@@ -14,7 +14,7 @@ from icfsql.progress import Progress, silent
 def reshape(old: Installed, model: Model, progress: Progress = silent) -> Installed:
     """Does the least that turns `old` into `model`, in one transaction.
 
-    An attached model whose scale changes is left with a gap, to be backfilled once this has committed.
+    An attached model whose scale changes is left with a gap, for `repair.finish_reshaping`.
     """
 
     def differs(*fields: str) -> bool:
@@ -32,7 +32,7 @@ def reshape(old: Installed, model: Model, progress: Progress = silent) -> Instal
             old.engine.run(building.step(old, "claim"))  # so that no writer folds into what is being replaced
             new = install.redefine(old, model)
             if differs("scale") and model.attached:
-                repair.outwait_writers(new, "its scale has changed")
+                repair.note_gap(new, "its scale has changed")
             elif differs("scale", "cache", "cache_budget_mb"):
                 building.build(new, progress)
         install.write_settings(new, {**settings.defaults(model.scale), **chosen})

@@ -13,6 +13,7 @@
 SELECT {{ id(followed, 0, model.user_type) }} AS user_id, {{ id(followed, 1, model.item_type) }} AS item_id,
 {% if followed.where %}
        -- A row for which the condition raises an error is left out, like one that is off the scale.
+{# IS TRUE evaluates every operand. Under WHEN, DuckDB would skip some, in an order that it varies. #}
        CASE try(({{ followed.where }}) IS TRUE) WHEN true THEN {{ rating }} WHEN false THEN NULL ELSE CAST('NaN' AS double) END AS rating
 {% else %}
        {{ rating }} AS rating

@@ -99,8 +99,10 @@ CREATE VIEW {{ made("VIEW", name) }} AS
 SELECT {% for column in fields %}{{ schema }}._{{ column | replace("_id", "") }}_of(r.*) AS {{ column }}{{ ", " if not loop.last }}{% endfor %}
 
 FROM {{ followed.sql_name }} AS r
-WHERE {{ schema }}._sees_all_of({{ followed.sql_name | literal }})
-OFFSET 0;
+-- A branch of its own, since a policy that hides every row would keep a filter from running.
+UNION ALL
+SELECT {{ (["NULL"] * fields | length) | join(", ") }} WHERE NOT {{ schema }}._sees_all_of({{ followed.sql_name | literal }})
+OFFSET 0;  -- so that no condition on these columns computes them a second time
 {%- endmacro %}
 {{ view("_followed", ratings, ["user_id", "item_id", "rating"]) }}
 {% if trust %}

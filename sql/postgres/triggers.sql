@@ -40,7 +40,6 @@ END
 {% if model.attached_trust %}
 
 {{ following.trust() }}
-{{ trigger("icf_compact", schema ~ "._trust_log", "DELETE", "_on_trust_ranked") }}
 {% else %}
 
 CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_on_trust", []) }}() RETURNS trigger

@@ -1,0 +1,93 @@
+"""DuckDB's own hazards: old transactions, write skew, old files and the large UPDATE."""
+
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
+import duckdb
+import pytest
+from production.attaching import REVIEWS, assert_sound, attach, held, on_duckdb
+from production.live import value
+
+import icfsql
+
+pytestmark = on_duckdb
+
+
+def test_a_transaction_older_than_the_triggers_is_waited_for(client):
+    client.execute(REVIEWS)
+    waiting = Event()
+    with client.cursor() as old, ThreadPoolExecutor(1) as pool:
+        old.execute("BEGIN; INSERT INTO reviews VALUES (6, 6, 'open', 4, '', '')")
+        attaching = pool.submit(attach, client, progress=lambda step, _: "Waiting" in step and waiting.set())
+        assert waiting.wait(30)
+        old.execute("INSERT INTO reviews VALUES (7, 7, 'open', 2, '', ''); COMMIT")
+        recommender = attaching.result()
+    assert held(client)["open"] == (2, 3)
+    assert_sound(recommender)
+
+
+def test_a_table_without_a_key_cannot_skew_and_a_migration_is_refused(client):
+    client.execute(REVIEWS.replace("sku text", "sku text COLLATE NOCASE"))
+    recommender = attach(client, where="status = 'ok'")
+    client.execute("INSERT INTO reviews VALUES (6, 1, 'A', 1, 'ok', '')")
+    for row in (5, 6):  # one was there before attach and does not count yet, and one came later
+        with client.cursor() as first, client.cursor() as second:
+            first.execute(f"BEGIN; UPDATE reviews SET stars = 2, status = 'ok' WHERE id = {row}")
+            with pytest.raises(duckdb.TransactionException, match="Conflict"):
+                second.execute(f"DELETE FROM reviews WHERE id = {row}")
+            second.execute(f"UPDATE reviews SET stars = {row - 2} WHERE id = 4")
+            first.execute("COMMIT")
+    assert held(client) == {"A": (1, 2), "a": (2, 4.5), "b": (2, 2.5), "c": (1, 4)}
+    assert_sound(recommender)
+    recommender.rebuild()
+    assert held(client)["A"] == (1, 2)
+    for change in ("RENAME stars TO score", "ALTER stars TYPE text", "RENAME TO opinions"):
+        with pytest.raises(duckdb.DependencyException):
+            client.execute(f"ALTER TABLE reviews {change}")
+    client.execute("ALTER TABLE reviews ADD extra int; UPDATE reviews SET stars = 1")
+    client.execute("CREATE OR REPLACE TABLE reviews AS FROM reviews WHERE sku = 'c'")
+    assert recommender.status()["broken_triggers"]
+    recommender.rebuild()
+    client.execute("UPDATE reviews SET stars = 3")
+    assert held(client) == {"c": (1, 3)}
+    client.execute("DROP TABLE reviews")
+    assert recommender.uninstall() == []
+
+
+def test_an_old_file_an_open_transaction_and_a_time_zone_are_refused(client, tmp_path):
+    client.execute(REVIEWS + "ALTER TABLE reviews ADD seen timestamptz")
+    with pytest.raises(icfsql.InputError, match="time zone"):
+        attach(client, where="seen > '2020-01-01'")
+    client.execute("BEGIN")
+    with pytest.raises(icfsql.ModelError, match="commit first"):
+        attach(client, where="seen IS NULL")
+    client.execute(f"ROLLBACK; ATTACH '{tmp_path / 'old.duckdb'}' (STORAGE_VERSION 'v1.2.0'); USE old")
+    client.execute(REVIEWS)
+    with pytest.raises(icfsql.InputError, match="format of DuckDB 1"):
+        attach(client)
+
+
+@pytest.mark.parametrize(
+    "key", ["own", "", ", PRIMARY KEY (user_id, item_id)"], ids=["own", "keyless", "keyed"]
+)
+def test_an_update_of_a_million_ratings_works_or_fails_whole(database, key):
+    table, size = "icf.ratings" if key == "own" else "reviews", 1_000_000
+    with duckdb.connect(database) as client:
+        if key == "own":
+            icfsql.connect(client).init(cache="none")
+        else:
+            client.execute(f"CREATE TABLE reviews (user_id bigint, item_id bigint, rating double{key})")
+            attach(client, user="user_id", item="item_id", rating="rating", cache="none")
+        client.execute(
+            f"INSERT INTO {table} (user_id, item_id, rating)"
+            f" SELECT i // 1000, i % 1000, 1 FROM range({size}) t(i)"
+        )
+        try:
+            client.execute(f"UPDATE {table} SET rating = 2")
+            rating = 2
+        except (duckdb.InternalException, duckdb.FatalException):
+            rating = 1
+    with duckdb.connect(database) as client:
+        assert value(client, f"SELECT sum(rating) FROM {table}") == rating * size
+        assert held(client) == dict.fromkeys(range(1000), (1000, rating))
+    assert key or rating == 2

@@ -1,0 +1,75 @@
+"""The recipe for orders and order lines, run as docs/attach.md prints it."""
+
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import duckdb
+import psycopg
+import pytest
+from parity import rows
+from production.attaching import assert_sound, attach, documented
+from production.live import plain, waiting_process
+
+BUYERS = """
+SELECT product_id, count(DISTINCT customer_id) FROM orders AS o JOIN order_lines ON order_id = o.id
+WHERE status <> 'cancelled' AND customer_id IS NOT NULL GROUP BY 1 ORDER BY 1
+"""
+CANCEL, ADD_LINE = (
+    "UPDATE orders SET status = 'cancelled' WHERE id = 1",
+    "INSERT INTO order_lines VALUES (99, 1, 7)",
+)
+
+
+def assert_exact(client):
+    assert rows(client, "SELECT item_id, n FROM icf.item_stats ORDER BY 1") == rows(client, BUYERS)
+
+
+@pytest.fixture
+def shop(client, engine):
+    client.execute(documented("the shop"))
+    client.execute(
+        "INSERT INTO orders VALUES (1, 1, 'paid'), (2, 1, 'paid'), (3, NULL, 'paid'), (4, 2, 'paid')"
+    )
+    client.execute("INSERT INTO order_lines SELECT i, 1 + i % 4, i % 3 FROM generate_series(1, 9) AS t (i)")
+    client.execute(documented("both engines") + documented(engine))
+    return attach(client, "purchases", user="customer_id", item="product_id", rating=None)
+
+
+def test_it_stays_exact_through_any_change(client, shop):
+    chance = random.Random(1)
+    changes = [
+        "INSERT INTO orders VALUES ({new}, {small}, 'paid');"
+        " INSERT INTO order_lines VALUES ({new}, {new}, 1)",
+        "INSERT INTO order_lines VALUES ({new}, {order}, {small})",
+        "UPDATE orders SET status = 'cancelled' WHERE id = {order}",
+        "UPDATE orders SET status = 'paid' WHERE id <> {order}",
+        "UPDATE orders SET customer_id = nullif({small}, 0) WHERE id = {order}",
+        "UPDATE order_lines SET product_id = {small}, order_id = {order} WHERE id % 4 = {small}",
+        "DELETE FROM order_lines WHERE order_id = {order} AND product_id = {small}",
+    ]
+    assert_exact(client)
+    for new, change in enumerate([*changes * 3, "DELETE FROM orders WHERE id < 3"], start=10):
+        client.execute(change.format(new=new, order=chance.randint(1, 4), small=chance.randrange(4)))
+        assert_exact(client)
+    assert_sound(shop)
+    client.execute("TRUNCATE order_lines")
+    assert shop.status()["ratings"] == 0
+
+
+def test_a_line_added_while_its_order_is_cancelled(client, shop, database, engine):
+    with plain(database) as first, plain(database) as second, ThreadPoolExecutor(1) as pool:
+        first.execute(f"BEGIN; {CANCEL}")
+        adding = pool.submit(second.execute, ADD_LINE)
+        if engine == "postgres":
+            waiting_process(client)
+        else:
+            assert isinstance(adding.exception(), duckdb.TransactionException)
+        first.execute("COMMIT")
+        if engine == "postgres":
+            adding.result()
+            assert_exact(client)
+            first.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM orders")
+            second.execute("INSERT INTO order_lines VALUES (100, 2, 8)")
+            with pytest.raises(psycopg.errors.SerializationFailure):
+                first.execute("UPDATE orders SET status = 'cancelled' WHERE id = 2")
+    assert_exact(client)

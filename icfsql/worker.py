@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from icfsql.engines import Engine, open_engine
+from icfsql.engines.duck import interrupt_all
 from icfsql.errors import ConflictError, IcfError, InputError, ModelError
 from icfsql.installed import Installed
 from icfsql.model import Model
@@ -81,12 +82,13 @@ class _Worker:
     @contextmanager
     def running(self) -> Iterator[None]:
         """While this lasts, `stop` cancels whatever statement is running."""
-        ended = threading.Event()
+        ended, thread = threading.Event(), threading.current_thread()
 
         def cancel_on_stop() -> None:
             while not ended.wait(0.25):
                 if self._stop.is_set() and (engine := self._engine):
                     engine.interrupt()
+                    interrupt_all(thread)  # PostgreSQL's pairs are summed by DuckDB
 
         canceller = threading.Thread(target=cancel_on_stop, daemon=True)
         canceller.start()
@@ -138,8 +140,8 @@ class _Worker:
             engine.run(building.step(self._find(engine), "relieve_writers", self._lease))
             self._renew_at = time.monotonic() + LEASE_SECONDS / 3
         assert self._installed
-        ((pending, chores),) = engine.rows(building.step(self._installed, "work"))
-        folded = self._sync(self._find(engine), BATCH) if pending else 0
+        ((pending, incomplete, chores),) = engine.rows(building.step(self._installed, "work"))
+        folded = self._sync(self._find(engine), BATCH) if pending or incomplete else 0
         if chores and (began := time.monotonic()) >= self._chores_at:
             with engine.transaction():
                 engine.run(building.step(self._installed, "claim") + building.step(self._installed, "chores"))
@@ -167,6 +169,6 @@ class _Worker:
                 raise KeyboardInterrupt
 
         changes, rebuilt = building.sync(installed, leave_on_stop, at_most)
-        if changes:
+        if changes or rebuilt:
             self._report(f"{'rebuilt for' if rebuilt else 'folded'} {changes:,} change{'s' * (changes != 1)}")
         return changes

@@ -7,7 +7,9 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import Thread, current_thread
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import duckdb
 
@@ -17,6 +19,16 @@ from icfsql.inventory import DatabaseObject
 from icfsql.quoting import identifier, literal
 
 _LOCK_WAIT_SECONDS = 2
+# The connections that we opened, and in which thread. A caller's own are not ours to interrupt.
+opened: WeakKeyDictionary[duckdb.DuckDBPyConnection, Thread] = WeakKeyDictionary()
+
+
+def interrupt_all(opener: Thread | None = None) -> None:
+    """From another thread. Left to itself, DuckDB notices Ctrl-C only between tasks, seconds apart."""
+    for connection, thread in list(opened.items()):
+        if opener in (None, thread):
+            with suppress(duckdb.Error):
+                connection.interrupt()
 
 
 def _translate(error: duckdb.Error) -> IcfError:
@@ -25,7 +37,10 @@ def _translate(error: duckdb.Error) -> IcfError:
         return ModelError(message)
     if isinstance(error, duckdb.InvalidInputException | duckdb.ConversionException):
         return InputError(message)
-    if isinstance(error, duckdb.TransactionException) and "aborted" not in message:
+    # A commit that the disk refuses is a TransactionException too.
+    if isinstance(error, duckdb.TransactionException) and not re.search(
+        "aborted|Could not \\w+ file", message
+    ):
         return ConflictError(f"another transaction was in the way: {message}")
     if isinstance(error, duckdb.ConstraintException) and "uplicate key" in message:
         return ConflictError(message)
@@ -62,6 +77,7 @@ class DuckEngine(Engine):
         """Opened at first use, so that a command that fails earlier leaves no empty file behind."""
         if self._connection is None:
             self._connection = self._open_when_free()
+            opened[self._connection] = current_thread()
             self._connection.execute("SET enable_progress_bar = false")
         return self._connection
 

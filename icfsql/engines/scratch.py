@@ -4,9 +4,12 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import current_thread
 from typing import Any
 
 import duckdb
+
+from icfsql.engines.duck import opened
 
 _MAX_THREADS = 8  # each thread needs its share of the memory limit
 
@@ -21,6 +24,7 @@ def scratch_duckdb(memory_limit: str = "2GB") -> Iterator[tuple[duckdb.DuckDBPyC
             "temp_directory": str(Path(folder, "spill")),
         }
         with duckdb.connect(config=config) as connection:
+            opened[connection] = current_thread()
             connection.execute("SET enable_progress_bar = false")
             connection.execute(f"SET threads = least(current_setting('threads'), {_MAX_THREADS})")
             yield connection, Path(folder)

@@ -55,6 +55,10 @@ def _stored(installed: Installed, progress: Progress) -> Iterator[Check]:
         progress(f"Checking {name}", None)
         return Check(name, installed.engine.value(installed.templates.macro(_CHECKS, macro, *arguments)))
 
+    yield Check("backfill", len(installed.gaps()))
+    if installed.model.attached_trust and installed.engine.name == "postgres":
+        copy = installed.templates.macro("postgres/trust_copy.sql", "differences")
+        yield Check("trust", installed.engine.value(copy))
     yield check("ratings", "ratings")
     yield check("totals", "state")
     for axis in AXES:
@@ -68,7 +72,8 @@ def _stored(installed: Installed, progress: Progress) -> Iterator[Check]:
 def _pair_differences(installed: Installed, axis: str) -> int:
     engine, cache = installed.engine, f"{installed.schema}._{axis}_pairs"
     if not engine.value(f"SELECT {axis}_cached FROM {installed.schema}._state"):
-        return int(engine.value(f"SELECT count(*) FROM {cache}"))
+        # On PostgreSQL an outgrown cache is not read, and stays until the next sync.
+        return int(engine.value(f"SELECT count(*) FROM {cache}")) if engine.name == "duckdb" else 0
     if engine.name == "duckdb":
         return int(
             engine.value(

@@ -15,7 +15,7 @@ INSERT INTO {{ schema }}._pageranks
 {%- endmacro %}
 
 {% macro fold_will_do() %}{{ budget.fold_will_do() }}{% endmacro %}
-{% macro work() %}SELECT (SELECT count(*) FROM {{ schema }}._log), {{ pagerank.is_behind() }}{% endmacro %}
+{% macro work() %}SELECT (SELECT count(*) FROM {{ schema }}._log), EXISTS (SELECT 1 FROM {{ schema }}._gaps), {{ pagerank.is_behind() }}{% endmacro %}
 
 {# A trigger cannot delete from its own table, so served requests are cleared here. #}
 {% macro fold_all() -%}

@@ -29,6 +29,7 @@ true
 {% set per_change %}{{ per_rating }}{% for axis in axes %} + CASE WHEN {{ axis }}_cached THEN 2.0 * {{ other[axis] }}_overlaps / (n + 1) ELSE 0 END{% endfor %}{% endset %}
 {% set rebuild %}{{ per_rating }} * n{% for axis in axes %} + CASE WHEN {{ axis }}_cached THEN {{ pair_bound(axis) }} ELSE 0 END{% endfor %}{% endset %}
 SELECT CASE
+    WHEN EXISTS (SELECT 1 FROM {{ schema }}._gaps) THEN false
     WHEN (SELECT count(*) FROM {{ schema }}._log) > 100 + ({{ rebuild }}) / ({{ fold_premium }} * ({{ per_change }})) THEN false
     ELSE NOT EXISTS (
         {{ netting.logged_keys(whole=false) | indent(8) }}

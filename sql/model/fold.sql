@@ -30,10 +30,13 @@ WHERE s.only_row AND users.n IS NOT NULL
 {% for axis in ["item", "user"] if model.may_cache(axis) %}
 {% set cache = schema ~ "._" ~ axis ~ "_pairs" %}
 {% if model.cache == "auto" %}
+{# On PostgreSQL this would hold up a writer for minutes. Reads heed the flag, and a sync deletes the rows. #}
+{% if engine.name == "duckdb" %}
 {% call step("outgrown_" ~ axis ~ "_pairs") %}
 DELETE FROM {{ cache }}
 WHERE (SELECT {{ axis }}_cached AND NOT ({{ budget.fits(axis) }}) FROM {{ schema }}._state WHERE only_row)
 {% endcall %}
+{% endif %}
 {% call step("outgrown_" ~ axis ~ "_flag") %}
 UPDATE {{ schema }}._state SET {{ axis }}_cached = false
 WHERE only_row AND {{ axis }}_cached AND NOT ({{ budget.fits(axis) }})

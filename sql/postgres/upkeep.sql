@@ -113,11 +113,12 @@ BEGIN
 END
 {% endfilter %};
 
-CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_work", []) }}(OUT pending bigint, OUT chores boolean)
+CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_work", []) }}(OUT pending bigint, OUT incomplete boolean, OUT chores boolean)
 {{ engine.routine_options("STABLE") }}
 AS {% filter dollar_quoted %}
 BEGIN
     pending := (SELECT count(*) FROM {{ schema }}._log);
+    incomplete := EXISTS (SELECT FROM {{ schema }}._gaps);
     chores := {{ pagerank.is_behind() | indent(4) }}{% for axis in axes %} OR {{ is_outgrown(axis) }}{% endfor %};
 END
 {% endfilter %};

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from icfsql.cli.database import Database, database_argument
-from icfsql.cli.filters import page_arguments, page_options
+from icfsql.cli.filters import count_option, page_arguments, page_options
 from icfsql.cli.options import comma_list, format_option, method_options
 from icfsql.cli.output import print_rows
 from icfsql.cli.program import command
@@ -114,8 +114,9 @@ def similar_users(database: Database, user: str, page: Values, reading: Values, 
 @database_argument
 @click.argument("user")
 @click.argument("item")
+@count_option
 @look_options
-def explain(database: Database, user: str, item: str, look: Values) -> None:
+def explain(database: Database, user: str, item: str, n: int | None, look: Values) -> None:
     """Show why an item is recommended to a user.
 
     \b
@@ -123,4 +124,4 @@ def explain(database: Database, user: str, item: str, look: Values) -> None:
       icfsql explain shop.duckdb 42 7
     """
     with database.open(read_only=True) as recommender:
-        print_titled(recommender, recommender.explain(user, item), **look)
+        print_titled(recommender, recommender.explain(user, item, n), **look)

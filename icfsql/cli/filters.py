@@ -15,6 +15,9 @@ def _count(text: str) -> int | None:
         raise ValueError(f"expected a whole number or all, not {text!r}") from None
 
 
+count_option = click.option("-n", type=_count, default="10", metavar="N|all", help="How many.  [default: 10]")
+
+
 def ids_options(name: str, help_text: str) -> Decorator:
     return together(
         click.option(f"--{name}", type=comma_list, multiple=True, metavar="ID,...", help=help_text),
@@ -29,7 +32,7 @@ def page_options(*, rated: bool = True) -> Decorator:
         gathered(
             "page",
             ("n", "skip", "among", "among_file", "exclude", "exclude_file", "include_rated"),
-            click.option("-n", type=_count, default="10", metavar="N|all", help="How many.  [default: 10]"),
+            count_option,
             click.option("--skip", type=int, default=0, metavar="N", help="Start after the first N."),
             ids_options("among", "Choose only from these."),
             ids_options("exclude", "Leave these out."),

@@ -1,6 +1,5 @@
 """Commands that check, maintain and remove a recommender."""
 
-import signal
 import threading
 import time
 
@@ -9,8 +8,9 @@ import click
 from icfsql.cli.database import Database, database_argument
 from icfsql.cli.options import drop_options, format_option
 from icfsql.cli.output import complain, counted, print_record, print_rows, say
-from icfsql.cli.program import command, signals_handled
+from icfsql.cli.program import command
 from icfsql.cli.progress import shown_progress
+from icfsql.cli.signals import on_stop
 from icfsql.errors import ModelError
 
 
@@ -107,7 +107,7 @@ def worker(database: Database, interval: float) -> None:
     database.must_exist()
     stop = threading.Event()
     # From a thread, since a handler may run while this one holds the event's lock.
-    with signals_handled(lambda *_: threading.Thread(target=stop.set).start(), signal.SIGINT, signal.SIGTERM):
+    with on_stop(lambda *_: threading.Thread(target=stop.set).start()):
         report(f"watching schema {database.schema}")
         run(database.address, database.schema, interval=interval, stop=stop, report=report)
     report("stopped")

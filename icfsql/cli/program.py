@@ -5,7 +5,6 @@ import importlib
 import io
 import os
 import re
-import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -15,6 +14,7 @@ from typing import Any
 import click
 
 from icfsql.cli.output import complain
+from icfsql.cli.signals import interruptible
 from icfsql.errors import IcfError
 
 INTERRUPTED = 130
@@ -71,8 +71,7 @@ class Program(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            # SIGTERM, like Ctrl-C, rolls back and removes temporary files.
-            with _plain_warnings(), signals_handled(signal.default_int_handler, signal.SIGTERM):
+            with _plain_warnings(), interruptible():
                 result = super().invoke(ctx)
                 sys.stdout.flush()  # so that a closed pipe shows here, where click keeps it quiet
                 return result
@@ -115,13 +114,3 @@ def _plain_warnings() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: complain("warning", str(message))
         yield
-
-
-@contextmanager
-def signals_handled(handler: Callable[..., object], *numbers: signal.Signals) -> Iterator[None]:
-    before = {number: signal.signal(number, handler) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, old in before.items():
-            signal.signal(number, old)

@@ -21,6 +21,12 @@ def on_stop(handler: Callable[..., object]) -> Iterator[None]:
             signal.signal(number, old)
 
 
+def _cancel_duckdb() -> None:
+    """Nothing runs there unless its engine has been imported, to the end."""
+    if interrupt_all := getattr(sys.modules.get("icfsql.engines.duck"), "interrupt_all", None):
+        interrupt_all()
+
+
 @contextmanager
 def interruptible() -> Iterator[None]:
     """Either signal raises KeyboardInterrupt at once, so that work is rolled back and temporary files go.
@@ -33,15 +39,15 @@ def interruptible() -> Iterator[None]:
 
     def interrupt(*_: object) -> None:
         handled.set()
+        _cancel_duckdb()  # or it would first wait for its other threads to finish their tasks
         raise KeyboardInterrupt
 
     def watch() -> None:
         while reader.recv(1):
-            duck = sys.modules.get("icfsql.engines.duck")
             ours = signal.getsignal(signal.SIGINT) is interrupt
             # Once the handler has run, the running statement may be the rollback.
-            if duck and ours and not handled.wait(_PATIENCE_SECONDS):
-                duck.interrupt_all()
+            if ours and not handled.wait(_PATIENCE_SECONDS):
+                _cancel_duckdb()
 
     watcher = threading.Thread(target=watch, daemon=True)
     writer.setblocking(False)

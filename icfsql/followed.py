@@ -8,6 +8,7 @@ from icfsql.quoting import identifier
 
 ATTACH_NOTES = {
     "postgres": [],
+    "spark": [],
     "duckdb": [
         "DuckDB refuses upserts (ON CONFLICT DO UPDATE, INSERT OR REPLACE, MERGE INTO) on an attached table:"
         " DELETE and INSERT in one transaction instead",

@@ -102,7 +102,7 @@ class Recommender(Queries):
         finally:
             self._installed = None
 
-    def attach_notes(self, table: str | None = None) -> list[str]:
+    def attach_notes(self) -> list[str]:
         """What changes for the application once one of its tables is attached."""
         return list(ATTACH_NOTES[self.engine.name])
 

@@ -57,9 +57,9 @@ def redefine(old: Installed, model: Model) -> Installed:
     """Replaces views, functions and triggers by those of `model`. Tables, and grants, stay as they are."""
     templates = Templates(model, old.engine.name)
     parts = templates.installation()
-    # DuckDB will not replace a view that a trigger reads.
-    renewed = "TRIGGER" if old.engine.name == "duckdb" else None
-    gone = [made for made in old.objects if made.kind == renewed or made not in parts.objects.objects]
+    # DuckDB will not replace a view that a trigger, a macro or another view reads.
+    renewed = ("TRIGGER", "VIEW", "MACRO TABLE") if old.engine.name == "duckdb" else ()
+    gone = [made for made in old.objects if made.kind in renewed or made not in parts.objects.objects]
     with old.engine.transaction():
         old.engine.run(templates.drop(gone) + parts.routines + parts.live_triggers + parts.register)
     return Installed(old.engine, model, parts.objects)

@@ -45,12 +45,15 @@ def test_a_table_without_a_key_cannot_skew_and_a_migration_is_refused(client):
         with pytest.raises(duckdb.DependencyException):
             client.execute(f"ALTER TABLE reviews {change}")
     client.execute("ALTER TABLE reviews ADD extra int; UPDATE reviews SET stars = 1")
-    client.execute("CREATE OR REPLACE TABLE reviews AS FROM reviews WHERE sku = 'c'")
+    with pytest.raises(duckdb.DependencyException):
+        client.execute("CREATE OR REPLACE TABLE reviews AS FROM reviews")
+    client.execute("CREATE TABLE copied AS FROM reviews WHERE sku = 'c'; DROP TABLE reviews CASCADE")
+    client.execute("ALTER TABLE copied RENAME TO reviews")
     assert recommender.status()["broken_triggers"]
     recommender.rebuild()
     client.execute("UPDATE reviews SET stars = 3")
     assert held(client) == {"c": (1, 3)}
-    client.execute("DROP TABLE reviews")
+    client.execute("DROP TABLE reviews CASCADE")
     assert recommender.uninstall() == []
 
 

@@ -55,6 +55,7 @@ def _connect(url: str) -> psycopg.Connection[Any]:
         ) from None
     defaults: dict[str, Any] = {
         "connect_timeout": 10,
+        "keepalives_idle": 60,  # or a worker would wait hours on a server that has vanished
         "application_name": "icfsql",
         "client_encoding": "UTF8",
     }

@@ -25,7 +25,8 @@ true
 #}
 {% macro fold_will_do() -%}
 {% import "model/netting.sql" as netting with context %}
-{% set per_rating, fold_premium = {"postgres": (4, 2), "duckdb": (4, 2)}[engine.name] %}
+{# A rating's own rows cost about four pair rows, and on both engines a row costs a fold about twice as much. #}
+{% set per_rating, fold_premium = 4, 2 %}
 {% set per_change %}{{ per_rating }}{% for axis in axes %} + CASE WHEN {{ axis }}_cached THEN 2.0 * {{ other[axis] }}_overlaps / (n + 1) ELSE 0 END{% endfor %}{% endset %}
 {% set rebuild %}{{ per_rating }} * n{% for axis in axes %} + CASE WHEN {{ axis }}_cached THEN {{ pair_bound(axis) }} ELSE 0 END{% endfor %}{% endset %}
 SELECT CASE

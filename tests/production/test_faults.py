@@ -211,6 +211,17 @@ def test_a_full_disk_under_duckdb(small_disk):
     assert_untouched(file, before)
 
 
+def test_a_duckdb_file_that_may_not_grow(tmp_path):
+    """As good as a full disk, where none can be mounted."""
+    file = str(tmp_path / "shop.duckdb")
+    before = leave_some_pending(file)
+    program = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)); r.rebuild()"
+    with python(program, file, stderr=subprocess.PIPE, text=True) as process:
+        last_line = process.communicate()[1].splitlines()[-1]
+    assert last_line.startswith("icfsql.errors.DatabaseError") and "too large" in last_line
+    assert_untouched(file, before)
+
+
 def test_a_full_disk_under_postgres(small_disk, postgres_server):
     url, home = postgres_server.create_database(), small_disk / "tables"
     name = url.rpartition("/")[2]

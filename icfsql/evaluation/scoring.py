@@ -76,7 +76,7 @@ def _rank(bench: Bench, installed: Installed) -> None:
 
         least = bench.protocol.support_for(method)
         recommender.recommend_all(
-            users, LIST_LENGTH, method=method, min_support=least, table="lists", replace=True, progress=report
+            users, LIST_LENGTH, method=method, min_support=least, table="lists", progress=report
         )
         bench.run("ranking.score", method, bench.fold, LIST_LENGTH)
     bench.run("ranking.most_rated", LIST_LENGTH)

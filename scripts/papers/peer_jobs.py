@@ -2,6 +2,7 @@
 
 import sys
 import time
+import warnings
 
 import numpy as np
 
@@ -38,6 +39,7 @@ def implicit_ndcg(split_file: str, neighbours: str) -> None:
         for part in (~tested, tested)
     )
     model = CosineRecommender(K=int(neighbours))
+    warnings.filterwarnings("ignore", "Method expects CSR")  # about a matrix that implicit makes itself
     model.fit(training, show_progress=False)
     gains, scores = 1 / np.log2(np.arange(2, 12)), []
     for row in np.unique(user[tested]):

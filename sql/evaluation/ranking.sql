@@ -32,7 +32,7 @@ SELECT * FROM assigned ANTI JOIN wanted USING (user_id, item_id)
 
 {# The same items for everyone, less those they have rated. #}
 {% macro most_rated(length) -%}
-CREATE OR REPLACE TABLE lists AS
+CREATE TABLE lists AS
 SELECT u.user_id, row_number() OVER (PARTITION BY u.user_id ORDER BY i.place) AS rank, i.item_id
 FROM (
     SELECT user_id, coalesce(s.n, 0) + {{ length }} AS depth
@@ -43,7 +43,7 @@ ANTI JOIN {{ schema }}._by_user AS r ON r.user_id = u.user_id AND r.item_id = i.
 QUALIFY rank <= {{ length }}
 {%- endmacro %}
 
-{# Scores the table `lists`. Gains are 1 or 0, and a user with no list scores 0. #}
+{# Scores the table `lists`, and drops it. Gains are 1 or 0, and a user with no list scores 0. #}
 {% macro score(method, fold, length) -%}
 INSERT INTO list_scores
 SELECT {{ method | literal }}, {{ fold }}, user_id,
@@ -53,6 +53,7 @@ FROM wanted LEFT JOIN lists AS l USING (user_id, item_id)
 GROUP BY user_id;
 INSERT INTO list_reach
 SELECT {{ method | literal }}, {{ fold }}, count(DISTINCT item_id) / (SELECT nullif(item_count, 0) FROM {{ schema }}._state) FROM lists;
+DROP TABLE lists;
 {%- endmacro %}
 
 {% macro metrics(method, prefix) -%}

@@ -16,7 +16,7 @@ def run(ratings, tmp_path):
 
 
 def test_the_formats_agree(run, tmp_path):
-    arguments = ("--every", 4, "--method", "wso,pearson", "--set", "neighbours=2")
+    arguments = ("--folds", 2, "--method", "wso,pearson", "--set", "neighbours=2")
     wso, pearson = json.loads(run(*arguments, "--format", "json").stdout)
     promised = {"mae", "rmse", "coverage", "precision", "recall", "f1", "ndcg_at_10", "recall_at_10"}
     assert all(0 < wso[name] < 2 for name in promised)

@@ -60,7 +60,7 @@ SETTINGS = (
     Setting(
         "baseline_damping", "ratings at the overall mean added to a user's or item's bias", 5.0, low=0.001
     ),
-    Setting("neighbours", "raters whom `pearson` listens to", 40, low=1),
+    Setting("neighbours", "raters whom `pearson` listens to", 40, low=1, high=100_000),
     Setting("icf_similarity", "`icf` listens to users more similar than this", 0.65, low=-1, high=1),
     Setting(
         "icf_threshold",

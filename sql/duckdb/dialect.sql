@@ -5,6 +5,8 @@
 {# An update of a keyed row is a delete and an insert, which one statement may do only once. #}
 {% set row_key = "" %}
 {% set computed_once = "" %}
+{# Many keys are found by a scan of the whole table. #}
+{% set has_indexes = false %}
 {% set fence = "" %}
 
 {% macro real(value) %}CAST({{ value }} AS double){% endmacro %}
@@ -21,6 +23,11 @@
 {{ "LEFT " if optional }}JOIN {{ table }} AS {{ alias }} ON {{ on }}
 {%- endmacro %}
 
+{# Rows that are few, though estimated to be many. Through a list they count as one, and so are the side that is hashed. #}
+{% macro few(query) -%}
+(SELECT unnest(list(f), recursive := true) FROM ({{ query }}) AS f)
+{%- endmacro %}
+
 {# The first `count` rows per subject, numbered as `place`. A LIMIT is refused under a LATERAL call. #}
 {% macro top(order, count, many) -%}
 SELECT * FROM (
@@ -30,6 +37,18 @@ SELECT * FROM (
     ) AS t
 ) AS t
 WHERE t.place <= {{ count }}
+{%- endmacro %}
+
+{#
+  Per subject and item of `rows`, the sums of `terms` (name: expression over `v`) over the `count` rows of
+  least `closeness`, and their number as `support`. A small heap for each item is far cheaper than a sort.
+#}
+{% macro closest_sums(rows, count, terms, in_order) -%}
+SELECT v.subject, v.item_id, least(count(*), max(v.kept)) AS support
+{%- for name, term in terms.items() %}, list_sum(min_by({{ term }}, v.closeness, v.kept)) AS {{ name }}{% endfor %}
+
+FROM (SELECT *, {{ count }} AS kept FROM {{ rows }}) AS v
+GROUP BY v.subject, v.item_id
 {%- endmacro %}
 
 {% macro view(name, public=false) -%}

@@ -92,13 +92,10 @@ scores AS (
 {% macro pearson(scope) -%}
 {{ votes(scope, "0") }},
 scores AS (
-    SELECT v.subject, v.item_id, sum(v.similarity * v.estimate) / sum(v.similarity) AS score, count(*) AS support
+    SELECT v.subject, v.item_id, v.total / v.weight AS score, v.support
     FROM (
-        SELECT v.subject, v.item_id, v.similarity, v.mean_a + v.value - v.mean_b AS estimate,
-               row_number() OVER (PARTITION BY {{ "v.subject, " if scope.many }}v.item_id ORDER BY v.closeness) AS place
-        FROM votes AS v
+        {{ engine.closest_sums("votes", common.setting("neighbours"),
+            {"weight": "v.similarity", "total": "v.similarity * (v.mean_a + v.value - v.mean_b)"}, in_order=not scope.targeted) | indent(8) }}
     ) AS v
-    WHERE v.place <= {{ common.setting("neighbours") }}
-    GROUP BY v.subject, v.item_id
 )
 {%- endmacro %}

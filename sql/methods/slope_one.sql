@@ -61,41 +61,57 @@ scores AS (
 {#
   Weighted Slope One for all items. Its sums are linear in the co-ratings, so they need no grouping by
   pair, and what the cache lacks can be summed per co-rater first: one pass over the ratings at most.
+  Without an index, that pass is quicker than finding the user's items in the cache.
 #}
 {% macro weighted_for_all_items() -%}
-own_raters AS NOT MATERIALIZED (
-    SELECT o.subject, o.item_id, o.value, r.user_id, r.value AS their_value, r.sign, r.pending
-    FROM own AS o
-    {{ engine.lookup(schema ~ "._item_rows", "r", "r.item_id = o.item_id") }}
-),
+{% set cached = engine.has_indexes %}
+{% set own_raters -%}
+own AS o
+{{ engine.lookup(schema ~ "._item_rows", "r", "r.item_id = o.item_id") }}
+{%- endset %}
 co_raters AS (
-    SELECT r.subject, r.user_id, r.pending, {{ engine.real("sum(r.sign)") }} AS n, sum(r.sign * (r.value - r.their_value)) AS lead
-    FROM own_raters AS r
-    GROUP BY r.subject, r.user_id, r.pending
+    SELECT o.subject, r.user_id, {{ "r.pending, " if cached }}{{ engine.real("sum(r.sign)") }} AS n, sum(r.sign * (o.value - r.value)) AS lead
+    FROM {{ own_raters | indent(4) }}
+    GROUP BY o.subject, r.user_id{{ ", r.pending" if cached }}
 ),
 scores AS (
     SELECT t.subject, t.item_id, sum(t.total) / sum(t.n) AS score, sum(t.n) AS support
     FROM (
+    {% if cached %}
         SELECT o.subject, c.b AS item_id, {{ engine.real("c.n") }} AS n, c.sum_b - c.sum_a + c.n * o.value AS total
         FROM own AS o
         {{ engine.lookup(schema ~ "._item_pairs", "c", "c.a = o.item_id") }}
-        WHERE true{{ engine.only_if(pairs.is_cached("item")) }}
+        WHERE {{ pairs.is_cached("item") }}
         UNION ALL
         {% set lacking %}
         {% call(sign) pairs.uncached_co_ratings("item", "co_raters", "true") %}
-        x.subject, y.item_id, {{ sign }} * x.n, {{ sign }} * (x.n * y.value + x.lead)
+        {{ from_co_rater(sign) }}
         {% endcall %}
         {% endset %}
         {{ lacking | indent(8) }}
         UNION ALL
         -- Summing per co-rater made each rated item evidence for itself. This takes that back.
-        SELECT r.subject, r.item_id, -r.sign, -r.sign * r.value
-        FROM own_raters AS r
-        WHERE (r.pending OR NOT {{ pairs.is_cached("item") }}){{ engine.only_if(engine.argument("include_rated")) }}
+        SELECT o.subject, o.item_id, -r.sign, -r.sign * o.value
+        FROM {{ own_raters | indent(8) }}
+        WHERE (r.pending OR NOT {{ pairs.is_cached("item") }}) AND {{ engine.argument("include_rated") }}
+    {% else %}
+        SELECT {{ from_co_rater("y.sign") }}
+        FROM co_raters AS x
+        JOIN {{ schema }}._user_rows AS y ON y.user_id = x.user_id
+        UNION ALL
+        -- Summing per co-rater made each rated item evidence for itself. This takes that back.
+        SELECT o.subject, o.item_id, -i.n, -i.n * o.value
+        FROM own AS o
+        {{ common.totals("item", "i", "o.item_id") }}
+    {% endif %}
     ) AS t
     GROUP BY t.subject, t.item_id
     HAVING sum(t.n) > 0
 )
+{%- endmacro %}
+
+{% macro from_co_rater(sign) -%}
+x.subject, y.item_id, {{ sign }} * x.n AS n, {{ sign }} * (x.n * y.value + x.lead) AS total
 {%- endmacro %}
 
 {% macro chosen_boosts() -%}

@@ -47,7 +47,7 @@ telling AS {{ engine.computed_once }}(
             {{ common.totals("item", "i", "o.item_id") }}
         ) AS w
     ) AS w
-    JOIN {{ schema }}.settings AS c ON c.only_row
+    CROSS JOIN (SELECT * FROM {{ schema }}.settings WHERE only_row{{ " LIMIT 1" if engine.has_indexes }}) AS c
 ),
 -- Someone who has rated nothing but what they share has nothing to offer.
 candidates AS {{ engine.computed_once }}(

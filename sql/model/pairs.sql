@@ -74,21 +74,28 @@ SELECT b, a, {% for sum in SUMS %}{{ MIRROR[sum] }}{{ ", " if not loop.last }}{%
 {# The reading side, in doubles, which hold these whole numbers exactly up to 2^53 ---------------- #}
 
 {#
-  Joins rows `x` of `left` to the rows `y` whose co-ratings the cache lacks. `left` has the other
-  axis's id, and `pending`. The caller gives the select list, for the sign of `y`.
+  Joins rows `x` of `left` to the rows `y` whose co-ratings the cache lacks. `left` has the other axis's id,
+  and `pending`. The caller gives the select list, for the sign of `y`. `logged` may give a quicker way to
+  join `x` to the log. `few` says that `left` is a small part of the ratings.
 #}
-{% macro uncached_co_ratings(axis, left, where) -%}
+{% macro uncached_co_ratings(axis, left, where, few=true, logged=none) -%}
 {% set via = other[axis] ~ "_id" %}
 {% set on = "y." ~ via ~ " = x." ~ via %}
+{% set any_pending = "EXISTS (SELECT 1 FROM " ~ schema ~ "._log)" %}
+{% set stale = "SELECT * FROM " ~ left ~ " AS w WHERE w.pending OR NOT " ~ is_cached(axis) %}
 SELECT {{ caller("y.sign") | trim | indent(7) }}
+{% if logged %}
+FROM {{ logged }}
+{% else %}
 FROM {{ left }} AS x
 {{ engine.lookup(schema ~ "._changes", "y", on) }}
-WHERE {{ where }}{{ engine.only_if("EXISTS (SELECT 1 FROM " ~ schema ~ "._log)") }}
+{% endif %}
+WHERE {{ where }}{{ engine.only_if(any_pending) }}
 UNION ALL
 SELECT {{ caller("1") | trim | indent(7) }}
-FROM (SELECT * FROM {{ left }} AS w WHERE w.pending OR NOT {{ is_cached(axis) }}) AS x
+FROM {{ engine.few(stale) if few else "(" ~ stale ~ ")" }} AS x
 {{ engine.lookup(schema ~ "._by_" ~ other[axis], "y", on) }}
-WHERE {{ where }}{{ engine.only_if("(NOT " ~ is_cached(axis) ~ " OR EXISTS (SELECT 1 FROM " ~ schema ~ "._log))") }}
+WHERE {{ where }}{{ engine.only_if("(NOT " ~ is_cached(axis) ~ " OR " ~ any_pending ~ ")") }}
 {%- endmacro %}
 
 {#
@@ -99,9 +106,22 @@ WHERE {{ where }}{{ engine.only_if("(NOT " ~ is_cached(axis) ~ " OR EXISTS (SELE
 #}
 {% macro present(axis, anchors=none, partners=none, sums=SUMS, boosts=none) -%}
 {% set key = axis ~ "_id" %}
-{% set rows = schema ~ "._" ~ axis ~ "_rows" %}
+{% set rows -%}
+(SELECT user_id, item_id, value, 1 AS sign, false AS pending FROM {{ schema }}._by_{{ axis }} UNION ALL SELECT *, true FROM {{ schema }}._net_changes)
+{%- endset %}
 {% set left -%}
 {% if anchors %}(SELECT r.* FROM {{ anchors }} AS k {{ engine.lookup(rows, "r", "r." ~ key ~ " = k." ~ key) }}){% else %}{{ rows }}{% endif %}
+{%- endset %}
+{# With an index, just the wanted pairs are fetched, and just the partners' changes. #}
+{% set by_pair = anchors and partners and engine.has_indexes %}
+{% set logged -%}
+{% if by_pair %}
+{% set via = other[axis] ~ "_id" %}
+{{ partners }} AS q
+{{ engine.lookup(schema ~ "._net_changes", "y", "y." ~ key ~ " = q." ~ key) }}
+CROSS JOIN {{ anchors }} AS k
+{{ engine.lookup(rows, "x", "x." ~ key ~ " = k." ~ key ~ " AND x." ~ via ~ " = y." ~ via) }}
+{%- endif %}
 {%- endset %}
 {% set unboosted = ", 0 AS boost, 0 AS boosted_difference" if boosts else "" %}
 SELECT t.a, t.b{% for sum in sums + (["boost", "boosted_difference"] if boosts else []) %}, sum(t.{{ sum }}) AS {{ sum }}{% endfor %}
@@ -109,15 +129,15 @@ SELECT t.a, t.b{% for sum in sums + (["boost", "boosted_difference"] if boosts e
 FROM (
     SELECT c.a, c.b{% for sum in sums %}, {{ engine.real("c." ~ sum) }} AS {{ sum }}{% endfor %}{{ unboosted }}
     {% if anchors %}
-    FROM {{ anchors }} AS k
-    {{ engine.lookup(schema ~ "._" ~ axis ~ "_pairs", "c", "c.a = k." ~ key) }}
+    FROM {{ anchors }} AS k{{ " CROSS JOIN " ~ partners ~ " AS q" if by_pair }}
+    {{ engine.lookup(schema ~ "._" ~ axis ~ "_pairs", "c", "c.a = k." ~ key ~ (" AND c.b = q." ~ key if by_pair else "")) }}
     {% else %}
     FROM {{ schema }}._{{ axis }}_pairs AS c
     {% endif %}
     WHERE true{{ engine.only_if(is_cached(axis)) }}
     UNION ALL
     {% set lacking %}
-    {% call(sign) uncached_co_ratings(axis, left, "x." ~ key ~ " <> y." ~ key) %}
+    {% call(sign) uncached_co_ratings(axis, left, "x." ~ key ~ " <> y." ~ key, few=anchors, logged=logged) %}
     x.{{ key }}, y.{{ key }}, {{ terms(sums, engine.real("x.sign * " ~ sign), "x.value", "y.value") }}{{ unboosted }}
     {% endcall %}
     {% endset %}

@@ -20,6 +20,18 @@
 {# Where keys cannot repeat, the log already is such rows, and netting would only cost time. #}
 SELECT user_id, item_id, value, sign FROM {{ schema }}.{{ "_netted" if model.attached else "_log" }}
 {% endcall %}
+
+-- The same with at most two rows a key. Pairs multiply rows, so a key that changed k times would cost k * k.
+{% call engine.view("_net_changes") %}
+{% if model.attached %}
+SELECT * FROM {{ schema }}._changes
+{% else %}
+SELECT user_id, item_id, value, CAST(sum(sign) AS integer) AS sign
+FROM {{ schema }}._log
+GROUP BY user_id, item_id, value
+HAVING sum(sign) <> 0
+{% endif %}
+{% endcall %}
 {% for axis in axes %}
 
 -- The present ratings as signed rows, for sums. Look them up by {{ axis }}.

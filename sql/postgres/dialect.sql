@@ -6,6 +6,7 @@
 {% set row_key = " PRIMARY KEY" %}
 {# Inlined, a CTE's expressions would be computed again for every row that joins it. #}
 {% set computed_once = "MATERIALIZED " %}
+{% set has_indexes = true %}
 {# Ends a subquery that must be computed as written, and not merged into the one around it. #}
 {% set fence = " OFFSET 0" %}
 
@@ -19,6 +20,7 @@
 {% macro fail(message) %}{{ schema }}._fail({{ message }}){% endmacro %}
 {# IS TRUE keeps this a hashed subplan. As a join it could be planned as a nested loop. #}
 {% macro is_in(value, query) %}({{ value }} IN ({{ query }})) IS TRUE{% endmacro %}
+{% macro few(query) %}({{ query }}){% endmacro %}
 {% macro only_if(condition) %} AND {{ condition }}{% endmacro %}
 {% macro in_one_snapshot_with(statement) %}WITH done AS ({{ statement }}){% endmacro %}
 
@@ -37,6 +39,24 @@ FROM (
     ORDER BY {{ order }}
     LIMIT {{ count }}
 ) AS t
+{%- endmacro %}
+
+{#
+  Per subject and item of `rows`, the sums of `terms` (name: expression over `v`) over the `count` rows of
+  least `closeness`, and their number as `support`. If the rows come `in_order`, hashing keeps it, and saves a sort.
+#}
+{% macro closest_sums(rows, count, terms, in_order) -%}
+SELECT g.subject, g.item_id, least(g.n, {{ count }}) AS support
+{%- for name in terms %}, (SELECT sum(x) FROM unnest(g.{{ name }}[:{{ count }}]) AS x) AS {{ name }}{% endfor %}
+
+FROM (
+    SELECT v.subject, v.item_id, count(*) AS n
+    {%- for name, term in terms.items() %}, array_agg({{ term }}{{ "" if in_order else " ORDER BY v.closeness" }}) AS {{ name }}{% endfor %}
+
+    FROM {{ rows }} AS v
+    GROUP BY v.subject, v.item_id
+) AS g
+OFFSET 0
 {%- endmacro %}
 
 {% macro view(name, public=false) -%}

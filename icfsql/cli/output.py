@@ -126,8 +126,7 @@ def _print_table(columns: Sequence[str], rows: list[Sequence[Any]]) -> None:
     for place, name in enumerate(columns):
         values = [row[place] for row in rows]
         numeric = {type(value) for value in values} - {type(None)} in ({int}, {float}, {int, float})
-        decimals = numeric and name != "rating"
-        cells = [plain(name), *(_table_cell(value, decimals) for value in values)]
+        cells = [plain(name), *(_table_cell(value, decimals=numeric) for value in values)]
         widths = [cell_len(cell) for cell in cells]
         widest = max(widths)
         gaps = (" " * (widest - width) for width in widths)

@@ -8,6 +8,9 @@ import pytest
 
 import icfsql
 
+# For commands whose shell has nothing that depends on the engine.
+one_engine = pytest.mark.parametrize("engine", ["duckdb"], scope="module")
+
 
 def records(rows):
     return [pytest.approx(row._asdict()) for row in rows]
@@ -42,6 +45,7 @@ def test_questions_pass_every_option_on(cli, write, shop):
     assert cli.json("similar-users", shop, 42, "-n", 3, "--skip", 1) == records(users)
 
 
+@one_engine
 def test_rate_unrate_and_sync(cli, shop):
     def offered():
         return [row["item_id"] for row in cli.json("recommend", shop, 42, "-n", "all")]
@@ -66,6 +70,7 @@ def test_interactions_have_no_ratings(cli):
     assert "do not apply" in cli.error("predict", "new.duckdb", 1, "a,b")
 
 
+@one_engine
 def test_settings_change_together_or_not_at_all(cli, shop):
     def values():
         return {row["name"]: row["value"] for row in cli.json("settings", shop)}
@@ -99,6 +104,7 @@ def test_bulk_answers_go_to_files_and_tables(cli, shop):
 
 
 @pytest.mark.parametrize("drop", [[], ["--drop-data"]])
+@one_engine
 def test_uninstall_keeps_data_unless_told(cli, shop, drop):
     assert ("icf.ratings" in cli("uninstall", shop, *drop)) != bool(drop)
     assert "no recommender" in cli.error("status", shop)
@@ -115,6 +121,7 @@ def test_the_demo_shows_a_rating_change_the_list(cli):
     assert list(Path().iterdir()) == []
 
 
+@one_engine
 def test_the_demo_never_writes_into_a_recommender(cli, shop):
     assert "already a recommender" in cli.error("demo", shop)
 

@@ -61,11 +61,11 @@ FROM (
     FROM (SELECT subject, 1 AS rated FROM own UNION ALL SELECT subject, 0 FROM subjects) AS c
     GROUP BY c.subject
 ) AS d
-JOIN (
+{% call engine.join_first("p", "d.depth") %}
     SELECT t.*, row_number() OVER (ORDER BY {{ order }}) AS place
     FROM ({{ scored | indent(4) }}) AS t
     WHERE {{ paging.is_wanted("t.item_id") | indent(6) }}
-) AS p ON p.place <= d.depth
+{% endcall %}
 {%- elif engine.skips_unneeded_steps %}
 SELECT 0, p.item_id, NULL, p.score, 0
 FROM (

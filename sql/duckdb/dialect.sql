@@ -16,6 +16,8 @@
 {% macro as_id(value, kind) %}CAST({{ value }} AS {{ id_type(kind) }}){% endmacro %}
 {% macro fail(message) %}error({{ message }}){% endmacro %}
 {% macro is_in(value, query) %}{{ value }} IN ({{ query }}){% endmacro %}
+{% macro in_array(value, array) %}{{ value }} IN (SELECT unnest({{ array }})){% endmacro %}
+{% macro join_many(table, alias, on, axis) %}JOIN {{ table }} AS {{ alias }} ON {{ on }}{% endmacro %}
 {% macro only_if(condition) %}{% endmacro %}
 {% macro in_one_snapshot_with(statement) %}{{ statement }};{% endmacro %}
 
@@ -49,6 +51,12 @@ SELECT v.subject, v.item_id, least(count(*), max(v.kept)) AS support
 
 FROM (SELECT *, {{ count }} AS kept FROM {{ rows }}) AS v
 GROUP BY v.subject, v.item_id
+{%- endmacro %}
+
+{% macro join_first(alias, count) -%}
+JOIN (
+    {{ caller() | trim | indent(4) }}
+) AS {{ alias }} ON {{ alias }}.place <= {{ count }}
 {%- endmacro %}
 
 {% macro view(name, public=false) -%}

@@ -45,7 +45,7 @@ evidence AS (
            {% for sum in sums %}p.{{ pairs.MIRROR[sum] }} AS {{ sum }}{{ ", " if not loop.last }}{% endfor %}
            {{- ", p.boost, -p.boosted_difference AS boosted_difference" if boosts }}
     FROM own AS o
-    JOIN item_pairs AS p ON p.a = o.item_id
+    {{ engine.join_many("item_pairs", "p", "p.a = o.item_id", "item") }}
 )
 {%- endif %}
 {%- endmacro %}

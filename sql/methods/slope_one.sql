@@ -97,7 +97,7 @@ scores AS (
     {% else %}
         SELECT {{ from_co_rater("y.sign") }}
         FROM co_raters AS x
-        JOIN {{ schema }}._user_rows AS y ON y.user_id = x.user_id
+        {{ engine.join_many(schema ~ "._user_rows", "y", "y.user_id = x.user_id", "user") }}
         UNION ALL
         -- Summing per co-rater made each rated item evidence for itself. This takes that back.
         SELECT o.subject, o.item_id, -i.n, -i.n * o.value

@@ -23,7 +23,7 @@ errors AS (
         FROM (
             SELECT j.subject, j.item_id, j.value, k.item_id AS other_id, k.value AS other_value
             FROM {{ judged }} AS j
-            JOIN own AS k ON k.subject = j.subject
+            {{ engine.join_many("own", "k", "k.subject = j.subject", "user") }}
             OFFSET 0  -- or the planner joins each rating to all of its item's pairs first
         ) AS j
         JOIN {{ deviations }} AS p ON p.a = j.item_id AND p.b = j.other_id

@@ -10,26 +10,43 @@
 ))
 {%- endmacro %}
 
+{% macro edges(needed="true") -%}
+SELECT e.truster_id, e.trustee_id,
+       (SELECT pagerank_damping FROM {{ schema }}.settings WHERE only_row) / count(*) OVER (PARTITION BY e.truster_id) AS share
+FROM {{ schema }}._trust_edges AS e
+WHERE {{ needed }}
+{%- endmacro %}
+
+{% macro first_step() -%}
+SELECT trustee_id AS user_id, sum(share) AS amount FROM edges GROUP BY trustee_id
+{%- endmacro %}
+
+{% macro next_step(previous, needed="true") -%}
+SELECT e.trustee_id AS user_id, sum(p.amount * e.share) AS amount
+FROM {{ previous }} AS p
+JOIN edges AS e ON e.truster_id = p.user_id
+WHERE {{ needed }}
+GROUP BY e.trustee_id
+{%- endmacro %}
+
+{% macro summed() -%}
+SELECT user_id, sum(amount) AS boost FROM reach GROUP BY user_id
+{%- endmacro %}
+
 {% macro boosts(needed="true") -%}
+{% set tolerance = "(SELECT pagerank_tolerance FROM " ~ schema ~ ".settings WHERE only_row)" %}
 WITH RECURSIVE edges AS (
-    SELECT e.truster_id, e.trustee_id,
-           (SELECT pagerank_damping FROM {{ schema }}.settings WHERE only_row) / count(*) OVER (PARTITION BY e.truster_id) AS share
-    FROM {{ schema }}._trust_edges AS e
-    WHERE {{ needed | indent(4) }}
+    {{ edges(needed) | indent(4) }}
 ),
 reach (user_id, amount) AS (
-    SELECT trustee_id, sum(share) FROM edges GROUP BY trustee_id
+    {{ first_step() }}
     UNION ALL
     (
         WITH previous AS (SELECT * FROM reach)
-        SELECT e.trustee_id, sum(p.amount * e.share)
-        FROM previous AS p
-        JOIN edges AS e ON e.truster_id = p.user_id
-        WHERE (SELECT sum(amount) FROM previous) > (SELECT pagerank_tolerance FROM {{ schema }}.settings WHERE only_row)
-        GROUP BY e.trustee_id
+        {{ next_step("previous", "(SELECT sum(amount) FROM previous) > " ~ tolerance) | indent(8) }}
     )
 )
-SELECT user_id, sum(amount) AS boost FROM reach GROUP BY user_id
+{{ summed() }}
 {%- endmacro %}
 
 {% macro note_damping() -%}

@@ -37,7 +37,7 @@ FROM (
     {% if join.indexed %}
     {{ engine.lookup(join.right, "y", "y." ~ via ~ " = x." ~ via) }}
     {% else %}
-    JOIN {{ join.right }} AS y ON y.{{ via }} = x.{{ via }}
+    {{ engine.join_many(join.right, "y", "y." ~ via ~ " = x." ~ via, other[axis]) }}
     {% endif %}
     WHERE {{ a }}.{{ key }} < {{ b }}.{{ key }}
     {% if not loop.last %}

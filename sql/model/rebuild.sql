@@ -3,7 +3,6 @@
 {% import "model/netting.sql" as netting with context %}
 {% import "model/pairs.sql" as pairs with context %}
 {% import "model/totals.sql" as totals with context %}
-{% import engine.name ~ "/following.sql" as following with context %}
 {% set DERIVED = ["_by_user", "_by_item", "_user_sums", "_item_sums", "_user_pairs", "_item_pairs"] %}
 
 {% macro clear() -%}
@@ -14,6 +13,7 @@ DELETE FROM {{ schema }}.{{ table }};
 
 {# The folded ratings. The log is emptied in the snapshot that the ratings are read in. #}
 {% macro ratings() -%}
+{% import engine.name ~ "/following.sql" as following with context %}
 DELETE FROM {{ schema }}._gaps;
 {{ following.recopy() }}
 {{ engine.in_one_snapshot_with("DELETE FROM " ~ schema ~ "._log") }}

@@ -21,6 +21,8 @@
 {# IS TRUE keeps this a hashed subplan. As a join it could be planned as a nested loop. #}
 {% macro is_in(value, query) %}({{ value }} IN ({{ query }})) IS TRUE{% endmacro %}
 {% macro few(query) %}({{ query }}){% endmacro %}
+{% macro in_array(value, array) %}{{ value }} IN (SELECT unnest({{ array }})){% endmacro %}
+{% macro join_many(table, alias, on, axis) %}JOIN {{ table }} AS {{ alias }} ON {{ on }}{% endmacro %}
 {% macro only_if(condition) %} AND {{ condition }}{% endmacro %}
 {% macro in_one_snapshot_with(statement) %}WITH done AS ({{ statement }}){% endmacro %}
 
@@ -57,6 +59,12 @@ FROM (
     GROUP BY v.subject, v.item_id
 ) AS g
 OFFSET 0
+{%- endmacro %}
+
+{% macro join_first(alias, count) -%}
+JOIN (
+    {{ caller() | trim | indent(4) }}
+) AS {{ alias }} ON {{ alias }}.place <= {{ count }}
 {%- endmacro %}
 
 {% macro view(name, public=false) -%}

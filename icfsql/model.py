@@ -14,7 +14,7 @@ AXES = ("user", "item")
 ID_TYPES = ("integer", "bigint", "text", "uuid")
 FEEDBACKS = ("ratings", "interactions")
 CACHES = ("auto", "both", "users", "items", "none")
-FOLDERS = ("trigger", "sync")
+FOLDERS = ("trigger", "python", "sync")
 DATA_FIELDS = ("user_type", "item_type", "scale", "feedback")
 DATA_MARK = "icfsql data: "
 

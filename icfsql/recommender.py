@@ -15,11 +15,13 @@ from icfsql.progress import Progress, silent
 from icfsql.queries import Queries
 
 if TYPE_CHECKING:
+    from icfsql.evaluation import Result
     from icfsql.loading import ReadOptions, Source
     from icfsql.operations.attach import Attached
     from icfsql.operations.building import Synced
     from icfsql.operations.load import Loaded
     from icfsql.operations.verify import Verification
+    from icfsql.results import Rows
     from icfsql.settings import Value
 
 
@@ -218,6 +220,12 @@ class Recommender(Queries):
 
         self._look()
         return verify.verify(self._found(), sample, seed, progress)
+
+    def evaluate(self, methods: str | Sequence[str] = "default", **protocol: Any) -> "Rows[Result]":
+        """Measures methods on a copy of these ratings. `icfsql.evaluation.evaluate` names the options."""
+        from icfsql.evaluation import evaluate
+
+        return evaluate(self, methods, **protocol)
 
     def status(self) -> dict[str, Any]:
         from icfsql.operations import status

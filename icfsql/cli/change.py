@@ -29,9 +29,7 @@ _CHOICES = {
     "cache": _Choice(str, "text", f"whose pair sums are stored: {', '.join(CACHES)}"),
     "cache_budget_mb": _Choice(float, "a number", "the disk that stored pairs may take"),
     "fold_after": _Choice(int, "a whole number", "the log is folded when this many changes wait"),
-    "fold_by": _Choice(
-        str, "text", f"who folds it: {' or '.join(FOLDERS)}; until set, Python does on DuckDB"
-    ),
+    "fold_by": _Choice(str, "text", f"who folds it: {' or '.join(FOLDERS)}"),
 }
 
 

@@ -109,7 +109,7 @@ def choice_options(*more: Decorator) -> Decorator:
         click.option("--cache", type=click.Choice(CACHES), help="Whose pair sums to store.  [default: auto]"),
         click.option("--cache-budget", "cache_budget_mb", type=float, metavar="MB", help="Disk for them."),
         click.option("--fold-after", type=int, metavar="N", help="Fold the log when N changes wait."),
-        click.option("--fold-by", type=click.Choice(FOLDERS), help="Who folds: triggers, or only sync."),
+        click.option("--fold-by", type=click.Choice(FOLDERS), help="Who folds the log."),
     )
 
 

@@ -38,13 +38,18 @@ def cache_choices(installed: Installed) -> list[CacheChoice]:
     choices = []
     for axis in reversed(AXES):
         bound = installed.templates.macro("model/budget.sql", "pair_bound", axis)
-        ((cached, pairs),) = installed.engine.rows(
-            f"SELECT {axis}_cached, {bound} FROM {installed.schema}._state"
+        modest = installed.templates.macro("model/budget.sql", "in_proportion") if axis == "user" else "true"
+        ((cached, pairs, in_proportion),) = installed.engine.rows(
+            f"SELECT {axis}_cached, {bound}, {modest} FROM {installed.schema}._state"
         )
         if model.cache != "auto":
             reason = f"cache is set to {model.cache}"
+        elif cached:
+            reason = f"they fit {budget}"
+        elif in_proportion or pairs > model.budget_pairs(name):
+            reason = f"they would not fit {budget}"
         else:
-            reason = f"they fit {budget}" if cached else f"they would not fit {budget}"
+            reason = "they would far outnumber the ratings"
         choices.append(CacheChoice(f"{axis}s", cached, int(pairs), pairs * PAIR_BYTES[name] / 1e6, reason))
     return choices
 

@@ -22,6 +22,8 @@ from icfsql.results import Rows
 _FORMATS = (".csv", ".parquet")
 # Users per statement. It bounds memory, and gives progress something to count.
 _DEFAULT_BATCH, _NAMED_BATCH = 2000, 200
+# These do most of their work once for each user. The others do it once for each item to predict.
+_BY_USER = ("icf", "pearson", "liuso", "eiuso", "mso")
 
 
 class Destination:
@@ -90,24 +92,25 @@ def predict_all(
     columns = {**keys, "prediction": "double precision", "support": "bigint", "source": "text"}
     function, bulk = function_name("predict", method), f"{engine.name}/bulk.sql"
     with engine.transaction(snapshot=True), _pairs(installed, pairs, pairs_table, options, keys) as asked:
-        counts = engine.rows(f"SELECT user_id, count(*) FROM {asked} AS p GROUP BY 1 ORDER BY 1")
+        key = "user_id" if method in _BY_USER else "item_id"
+        counts = engine.rows(f"SELECT {key}, count(*) FROM {asked} AS p GROUP BY 1 ORDER BY 1")
         queries = []
         for batch in _by_pairs(counts):
-            users = engine.constant(Argument(batch, keys["user_id"] + "[]"))
-            chosen = f"SELECT * FROM {asked} AS p WHERE p.user_id IN (SELECT unnest({users}))"
+            ids = engine.constant(Argument(batch, keys[key] + "[]"))
+            chosen = f"SELECT * FROM {asked} AS p WHERE p.{key} IN (SELECT unnest({ids}))"
             queries.append(installed.templates.macro(bulk, "predict", method, function, chosen, min_support))
         return _deliver(installed, queries, columns, destination, "Predicting", progress)
 
 
 def _by_pairs(counts: list[tuple[Any, ...]], size: int = 50_000) -> Iterator[list[Any]]:
-    """Batches of users with about `size` pairs in each, and always at least one batch."""
+    """Batches of ids with about `size` pairs in each, and always at least one batch."""
     batch: list[Any] = []
     held = 0
-    for user, count in counts:
+    for key, count in counts:
         if held >= size or len(batch) >= _DEFAULT_BATCH:
             yield batch
             batch, held = [], 0
-        batch.append(user)
+        batch.append(key)
         held += count
     yield batch
 
@@ -157,7 +160,7 @@ def _deliver(
         return int(engine.value(f"SELECT count(*) FROM {table}"))
     if destination.file is None:
         row: Any = namedtuple("Row", columns)  # type: ignore[misc]
-        return Rows.of(row, (found for _, query in each() for found in engine.rows(query)))
+        return Rows.of(row, sorted(found for _, query in each() for found in engine.rows(query)))
     with tempfile.TemporaryDirectory(prefix="icfsql-") as folder:
         parts = [Path(folder, f"{part}.parquet") for part in range(len(queries))]
         for part, query in each():
@@ -186,16 +189,16 @@ def _empty_table(installed: Installed, name: str, columns: Mapping[str, str], re
 
 
 def write_file(parts: list[Path], columns: Mapping[str, str], file: Path) -> int:
-    """Joins Parquet `parts` into `file`, which appears whole or not at all."""
+    """Joins Parquet `parts` into `file`, sorted by two columns. It appears whole or not at all."""
     as_csv = file.suffix.lower() == ".csv"
     shown = [
         # A spreadsheet would run text that starts like a formula.
         f"regexp_replace({name}, '^([=+@\\t\\r-])', '''\\1') AS {name}" if as_csv and kind == "text" else name
         for name, kind in columns.items()
     ]
-    query = (
-        f"SELECT {', '.join(shown)} FROM read_parquet([{', '.join(literal(str(part)) for part in parts)}])"
-    )
+    files = ", ".join(literal(str(part)) for part in parts)
+    order = ", ".join(f"p.{name}" for name in list(columns)[:2])
+    query = f"SELECT {', '.join(shown)} FROM read_parquet([{files}]) AS p ORDER BY {order}"
     with tempfile.TemporaryDirectory(prefix=".icfsql-", dir=file.parent) as folder:
         draft = Path(folder, "draft")
         with translated(), scratch_duckdb() as (scratch, _):

@@ -44,7 +44,8 @@ class Verification:
 def verify(installed: Installed, sample: int, seed: int, progress: Progress) -> Verification:
     with installed.engine.transaction(snapshot=True):
         checks = [Check("triggers", len(installed.broken_triggers())), *_stored(installed, progress)]
-        if sample:
+        # Answers from damaged sums would say nothing new, and may not be computable.
+        if sample and Verification(checks).ok:
             progress("Comparing answers with the reference", None)
             checks += _answers(installed, sample, seed)
     return Verification(checks)

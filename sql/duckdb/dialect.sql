@@ -15,7 +15,8 @@
 {% macro public_id_column(kind) %}{{ kind }}{% endmacro %}
 {% macro as_id(value, kind) %}CAST({{ value }} AS {{ id_type(kind) }}){% endmacro %}
 {% macro fail(message) %}error({{ message }}){% endmacro %}
-{% macro is_in(value, query) %}{{ value }} IN ({{ query }}){% endmacro %}
+{# IS TRUE makes the listed ids the side that is hashed, whatever the estimates say. #}
+{% macro is_in(value, query) %}({{ value }} IN ({{ query }})) IS TRUE{% endmacro %}
 {% macro in_array(value, array) %}{{ value }} IN (SELECT unnest({{ array }})){% endmacro %}
 {% macro join_many(table, alias, on, axis) %}JOIN {{ table }} AS {{ alias }} ON {{ on }}{% endmacro %}
 {% macro only_if(condition) %}{% endmacro %}

@@ -6,7 +6,10 @@
 least({{ engine.real(axis ~ "_count") }} * ({{ axis }}_count - 1), {{ other[axis] }}_overlaps)
 {%- endmacro %}
 
-{# The item side comes first: the default predictor and the Slope One family read it. #}
+{#
+  The item side comes first: the default predictor and the Slope One family read it. Few calls read the user
+  side, so it is also left out where it would dwarf the ratings, as it does around one best seller.
+#}
 {% macro fits(axis) -%}
 {% set budget = model.budget_pairs(engine.name) %}
 {% if model.cache != "auto" -%}
@@ -14,8 +17,12 @@ true
 {%- elif axis == "item" -%}
 {{ pair_bound("item") }} <= {{ budget }}
 {%- else -%}
-{{ pair_bound("user") }} + CASE WHEN item_cached THEN {{ pair_bound("item") }} ELSE 0 END <= {{ budget }}
+{{ pair_bound("user") }} + CASE WHEN item_cached THEN {{ pair_bound("item") }} ELSE 0 END <= {{ budget }} AND {{ in_proportion() }}
 {%- endif %}
+{%- endmacro %}
+
+{% macro in_proportion() -%}
+{{ pair_bound("user") }} <= 1000000 + 20 * n
 {%- endmacro %}
 
 {#

@@ -8,3 +8,6 @@ ALTER TABLE {{ schema }}._by_{{ axis }} ADD PRIMARY KEY ({{ axis }}_id, {{ other
 ALTER TABLE {{ schema }}._{{ axis }}_sums ADD PRIMARY KEY ({{ axis }}_id);
 ALTER TABLE {{ schema }}._{{ axis }}_pairs ADD PRIMARY KEY (a, b);
 {% endfor %}
+
+-- Without statistics the planner takes an empty table for a large one, and compiles queries on the pair views.
+ANALYZE {{ schema }}._log, {{ schema }}._state, {{ schema }}.settings, {{ schema }}._by_user, {{ schema }}._by_item;

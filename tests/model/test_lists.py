@@ -111,7 +111,7 @@ def test_bulk_equals_single_calls(holding, crowd):
     recommender = holding(crowd)
     recommender.rate(2, 99, 5)
     filters = {"n": 4, "skip": 1, "among": range(3, 100), "exclude": [5]}
-    pairs = [(1, 3), (1, 4), (2, 99), (77, 3), (3, 1234)]
+    pairs = [(1, 3), (1, 4), (2, 99), (3, 1234), (77, 3)]
     for method in icfsql.METHODS:
         expected = [
             (u, *row) for u in (1, 2, 77) for row in recommender.recommend(u, method=method, **filters)

@@ -117,8 +117,10 @@ def test_verify_finds_damage_and_rebuild_mends_it(client, holding, crowd, damage
 def test_verify_compares_answers_with_the_reference(client, holding, crowd):
     recommender = holding(crowd)
     assert recommender.verify().ok
-    client.execute("UPDATE icf._item_pairs SET sum_a = sum_a + 100")
-    assert "predict_wso" in [found.name for found in recommender.verify().checks if found.differences]
+    # The functions keep the scale that they were made with, and the reference is told of another.
+    client.execute("UPDATE icf._model SET definition = replace(definition, '[1.0, 5.0]', '[0.0, 5.0]')")
+    failed = [found.name for found in recommender.verify().checks if found.differences]
+    assert failed[:2] == ["recommend", "predict"]
 
 
 def test_a_newer_format_is_refused(client):

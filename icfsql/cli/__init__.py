@@ -31,6 +31,7 @@ COMMANDS = {
     "Measure": {
         "evaluate": "evaluate",
     },
+    "Scale out": {"spark": "spark"},
 }
 
 

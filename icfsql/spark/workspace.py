@@ -108,7 +108,10 @@ class Workspace:
         """Finds the ids whose joins must be spread over tasks. `asking` counts rows for each, as `n`."""
         parts = BLOCKS_PER_PARTITION * self.partitions
         blocks = self.sql(MODEL, "blocks", axis, parts, asking)
-        self.save(f"_{axis}_blocks", self.session.sql(blocks).repartition(1))
+        if self.row(f"SELECT count(*) AS n FROM ({blocks})")["n"]:
+            self.save(f"_{axis}_blocks", self.session.sql(blocks).repartition(1))
+        else:  # known to be empty, they drop out of every plan
+            self.define(f"_{axis}_blocks", self.sql(MODEL, "empty", f"{axis}_blocks"))
 
 
 def view_of(table: str) -> str:

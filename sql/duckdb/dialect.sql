@@ -7,6 +7,7 @@
 {% set computed_once = "" %}
 {# Many keys are found by a scan of the whole table. #}
 {% set has_indexes = false %}
+{% set utc_now = "make_timestamp(epoch_us(now()))" %}
 {% set fence = "" %}
 
 {% macro real(value) %}CAST({{ value }} AS double){% endmacro %}
@@ -52,6 +53,12 @@ SELECT v.subject, v.item_id, least(count(*), max(v.kept)) AS support
 
 FROM (SELECT *, {{ count }} AS kept FROM {{ rows }}) AS v
 GROUP BY v.subject, v.item_id
+{%- endmacro %}
+
+{% macro both(table, one, other) -%}
+SELECT {{ one | join(", ") }} FROM {{ table }}
+UNION ALL
+SELECT {{ other | join(", ") }} FROM {{ table }}
 {%- endmacro %}
 
 {% macro join_first(alias, count) -%}

@@ -52,14 +52,15 @@ GROUP BY t.a, t.b
 WITH half AS (
     {{ half | indent(4) }}
 )
-SELECT a, b, {{ SUMS | join(", ") }} FROM half
-UNION ALL
-SELECT b, a, {% for sum in SUMS %}{{ MIRROR[sum] }}{{ ", " if not loop.last }}{% endfor %} FROM half
+{{ engine.both("half", ["a", "b"] + MIRROR | list, ["b", "a"] + MIRROR.values() | list) }}
 {%- endmacro %}
 
-{# Pairs with a < b, from scratch. #}
-{% macro built_half(axis, folded) -%}
-{{ half_sums(axis, [{"left": folded, "right": folded, "sign": "1", "swapped": false, "indexed": false}]) }}
+{#
+  Pairs with a < b, from scratch. `in_order` holds the rows of `folded` too, sorted by `axis`. Read that way,
+  one key's pairs are summed together, which takes a fraction of the time and the memory.
+#}
+{% macro built_half(axis, folded, in_order=none) -%}
+{{ half_sums(axis, [{"left": in_order or folded, "right": folded, "sign": "1", "swapped": false, "indexed": false}]) }}
 {%- endmacro %}
 
 {# What netted `changes` add to the pairs of `folded`. #}

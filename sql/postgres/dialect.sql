@@ -6,6 +6,7 @@
 {% set row_key = " PRIMARY KEY" %}
 {# Inlined, a CTE's expressions would be computed again for every row that joins it. #}
 {% set computed_once = "MATERIALIZED " %}
+{% set utc_now = "(now() AT TIME ZONE 'UTC')" %}
 {% set has_indexes = true %}
 {# Ends a subquery that must be computed as written, and not merged into the one around it. #}
 {% set fence = " OFFSET 0" %}
@@ -59,6 +60,12 @@ FROM (
     GROUP BY v.subject, v.item_id
 ) AS g
 OFFSET 0
+{%- endmacro %}
+
+{% macro both(table, one, other) -%}
+SELECT {{ one | join(", ") }} FROM {{ table }}
+UNION ALL
+SELECT {{ other | join(", ") }} FROM {{ table }}
 {%- endmacro %}
 
 {% macro join_first(alias, count) -%}

@@ -48,6 +48,11 @@ JOIN (
 
 {% macro dealt_by(column, axis) %}{{ "b" if column == "a" else other[axis] ~ "_id" }}{% endmacro %}
 
+{# Two rows from each of `table`, which a union would compute twice. #}
+{% macro both(table, one, other) -%}
+SELECT stack(2, {{ (one + other) | join(", ") }}) AS ({{ one | join(", ") }}) FROM {{ table }}
+{%- endmacro %}
+
 {# Joins the rows whose `place` is at most `count`. As an inequality, it would compare every two rows. #}
 {% macro join_first(alias, count) -%}
 CROSS JOIN LATERAL explode(sequence(1, {{ count }})) AS wanted (place)

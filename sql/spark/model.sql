@@ -8,12 +8,13 @@
 
 {# No rows, in the shape of a table that this model does not have. #}
 {% macro empty(table) -%}
-{% set id = user if table == "user_pairs" else item %}
+{% set id = user if table.startswith("user") else item %}
 {% set columns = {
     "log": {"user_id": user, "item_id": item, "value": "integer", "sign": "integer"},
     "trust": {"truster_id": user, "trustee_id": user},
     "pageranks": {"user_id": user, "boost": "double"},
-}.get(table) or dict({"a": id, "b": id}, **{}.fromkeys(pairs.SUMS, "bigint")) %}
+    "blocks": {"heavy_id": id, "blocks": "bigint", "block": "bigint"},
+}.get(table.split("_")[-1]) or dict({"a": id, "b": id}, **{}.fromkeys(pairs.SUMS, "bigint")) %}
 SELECT {% for name, type in columns.items() %}CAST(NULL AS {{ type }}) AS {{ name }}{{ ", " if not loop.last }}{% endfor %} WHERE false
 {%- endmacro %}
 
@@ -53,6 +54,7 @@ FROM (
     SELECT w.heavy_id, least(ceil({{ parts }} * greatest(w.joined / g.joined, w.asking / g.asking)), w.n) AS blocks
     FROM work AS w
     CROSS JOIN (SELECT sum(joined) AS joined, sum(asking) AS asking FROM work) AS g
+    WHERE w.n > 100
 )
 WHERE blocks > 1
 {%- endmacro %}

@@ -52,7 +52,7 @@ def on_duckdb(folder: Path) -> None:
 
 def on_cluster(folder: Path, workers: int) -> str:
     model, top = folder / f"model-{workers}", folder / f"top-{workers}"
-    with SparkCluster(workers, "4g", "-XX:+UseSerialGC") as cluster, cluster.session() as spark:
+    with SparkCluster(workers, "4g") as cluster, cluster.session() as spark:
         with cluster.tasks() as building:
             built = seconds(lambda: on_spark.build(spark, folder / "ratings.parquet", model, cache="items"))
         files = list(model.glob("*/*item_pairs/*.parquet"))
@@ -69,8 +69,9 @@ def on_cluster(folder: Path, workers: int) -> str:
         raise SystemExit("Spark's lists differ from DuckDB's")
     (users,) = lists.aggregate("count(DISTINCT user_id)").fetchone()
     return (
-        f"With {workers}: {pairs:,} pairs. The build shuffled {shuffled(building) / pairs:.1f} bytes for each,"
-        f" and stored {stored / pairs:.1f}. The lists shuffled {shuffled(listing) / users / 1e3:.0f} kB a user."
+        f"With {workers}: {pairs:,} pairs."
+        f" The build shuffled {shuffled(building) / pairs:.1f} bytes a pair and stored {stored / pairs:.1f}."
+        f" The lists shuffled {shuffled(listing) / users / 1e3:.0f} kB a user."
     )
 
 

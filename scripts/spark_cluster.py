@@ -29,8 +29,8 @@ def wait_until(condition: Callable[[], object], what: str) -> None:
 class SparkCluster:
     """A master and `workers` processes of one core each. Each worker runs its executor as a child."""
 
-    def __init__(self, workers: int = 2, memory: str = "2g", jvm_options: str = "") -> None:
-        self._workers, self._memory, self._jvm_options = workers, memory, jvm_options
+    def __init__(self, workers: int = 2, memory: str = "2g") -> None:
+        self._workers, self._memory = workers, memory
         self._daemons: list[subprocess.Popen[bytes]] = []
 
     def __enter__(self) -> Self:
@@ -62,6 +62,7 @@ class SparkCluster:
         """A SparkSession that has an executor on every worker, and logs its events."""
         from pyspark.sql import SparkSession
 
+        os.environ["SPARK_LOCAL_IP"] = HOST  # for the driver, which PySpark starts
         (self.folder / "events").mkdir()
         properties = {
             "spark.master": self.url,
@@ -70,7 +71,7 @@ class SparkCluster:
             "spark.driver.memory": "2g",
             "spark.driver.extraJavaOptions": QUICK_JVM,
             "spark.executor.memory": self._memory,
-            "spark.executor.extraJavaOptions": self._jvm_options,
+            "spark.executor.extraJavaOptions": "-XX:+UseSerialGC",
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
             "spark.log.level": "OFF",
@@ -104,8 +105,11 @@ class SparkCluster:
 
     def kill_an_executor(self) -> None:
         threads = Path(f"/proc/{self._daemons[-1].pid}/task").glob("*/children")
-        (executor,) = (int(child) for thread in threads for child in thread.read_text().split())
-        os.kill(executor, signal.SIGKILL)
+        children = [child for thread in threads for child in thread.read_text().split()]
+        (executor,) = (
+            child for child in children if b"Executor" in Path("/proc", child, "cmdline").read_bytes()
+        )
+        os.kill(int(executor), signal.SIGKILL)
 
     def _start(self, daemon: str, *arguments: str) -> None:
         import pyspark

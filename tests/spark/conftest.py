@@ -7,7 +7,7 @@ import random
 from pathlib import Path
 
 import pytest
-from spark_cluster import QUICK_JVM, SparkCluster
+from spark_cluster import SparkCluster
 
 import icfsql
 from icfsql import spark as on_spark
@@ -22,7 +22,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def cluster():
-    with SparkCluster(workers=2, jvm_options=QUICK_JVM) as running:
+    with SparkCluster(workers=2) as running:
         yield running
 
 

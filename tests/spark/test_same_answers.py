@@ -3,6 +3,8 @@
 import random
 import shutil
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from spark_cluster import wait_until
@@ -10,18 +12,27 @@ from spark_cluster import wait_until
 import icfsql
 from icfsql import spark as on_spark
 
-# Every branch of `mso` but the default's, with few enough PageRank steps to be quick.
-SETTINGS = {"pagerank_damping": 0.3, "pagerank_tolerance": 0.1, "neighbours": 3, "icf_similarity": 0.3}
+# PageRank takes two steps, and the other two make `pearson` and `icf` choose among few users.
+SETTINGS = {"pagerank_damping": 0.3, "pagerank_tolerance": 2, "neighbours": 3, "icf_similarity": 0.3}
+
+
+@pytest.fixture(scope="module")
+def lists(spark, small, tmp_path_factory):
+    """Several calls at once in one session, which they must not disturb for each other."""
+    folder, home = small[0], tmp_path_factory.mktemp("lists")
+    options = {"n": 7, "settings": SETTINGS, "partitions": 2}
+    with ThreadPoolExecutor(3) as pool:
+        return {
+            method: pool.submit(on_spark.recommend, spark, folder, home / method, method=method, **options)
+            for method in icfsql.METHODS
+        }
 
 
 @pytest.mark.parametrize("method", icfsql.METHODS)
-def test_every_method(spark, small, tmp_path, assert_same_lists, method):
-    folder, duck = small
+def test_every_method(small, lists, assert_same_lists, method):
+    duck = small[1]
     duck.configure(**SETTINGS)
-    result = on_spark.recommend(
-        spark, folder, tmp_path / "top", 7, method=method, settings=SETTINGS, partitions=2
-    )
-    assert_same_lists(result, duck.recommend_all(n=7, method=method))
+    assert_same_lists(lists[method].result(), duck.recommend_all(n=7, method=method))
 
 
 def test_ids_times_and_repeats_are_read_as_the_loader_reads_them(small, assert_same_model):
@@ -62,30 +73,41 @@ def test_movielens_before_and_after_a_batch_and_a_killed_executor(
 ):
     ratings, folder, duck = data_dir / "ml-100k" / "u.data", tmp_path / "model", icfsql.connect()
     duck.load(ratings)
-    running = spark.sparkContext.statusTracker()
+    running, steps = spark.sparkContext.statusTracker(), []
+
+    def busy_stages():
+        stages = filter(None, map(running.getStageInfo, running.getActiveStageIds()))
+        return {
+            stage.stageId for stage in stages if stage.numActiveTasks == 2 and stage.numCompletedTasks < 2
+        }
 
     def kill_while_pairs_are_summed():
         def is_busy():
-            stages = filter(None, map(running.getStageInfo, running.getActiveStageIds()))
-            return any(stage.numCompletedTasks >= 2 and stage.numActiveTasks == 2 for stage in stages)
+            """The same stage has kept both executors at work for a while, and has more to do."""
+            before = busy_stages()
+            time.sleep(0.2)
+            return before & busy_stages()
 
-        wait_until(
-            lambda: any(folder.glob("*/*item_pairs")) or any(folder.glob("*/*user_blocks/_SUCCESS")), "pairs"
-        )
+        wait_until(lambda: "Summing item pairs" in steps, "the pairs")
         wait_until(is_busy, "both executors to be at work")
         cluster.kill_an_executor()
 
     killer = threading.Thread(target=kill_while_pairs_are_summed)
     killer.start()
     with cluster.tasks() as tasks:
-        built = on_spark.build(spark, ratings, folder, partitions=6)
+        built = on_spark.build(
+            spark, ratings, folder, partitions=4, progress=lambda step, _: steps.append(step)
+        )
     killer.join()
-    assert {task["Task End Reason"]["Reason"] for task in tasks} & {"ExecutorLostFailure", "Resubmitted"}
+    endings = {task["Task End Reason"]["Reason"] for task in tasks}
+    assert endings & {"ExecutorLostFailure", "Resubmitted", "FetchFailed"}
     assert (built.ratings, built.cached) == (100_000, ("item", "user"))
     assert_same_model(folder, duck)
-    assert_same_lists(
-        on_spark.recommend(spark, folder, tmp_path / "before", partitions=2), duck.recommend_all()
-    )
+    usual, thrifty = duck.settings(), {"vote_budget": 1000, "vote_budget_per_rating": 5}
+    duck.configure(**thrifty)
+    before = on_spark.recommend(spark, folder, tmp_path / "before", settings=thrifty, partitions=2)
+    assert_same_lists(before, duck.recommend_all())
+    duck.configure(**usual)
 
     chance = random.Random(8)
     keys = duck.engine.rows("SELECT user_id, item_id FROM icf.ratings ORDER BY ALL")

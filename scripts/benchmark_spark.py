@@ -67,7 +67,7 @@ def on_cluster(folder: Path, workers: int) -> str:
     expected = duckdb.read_parquet(str(folder / "top.parquet"))
     if lists.project(ranked).order(ranked).fetchall() != expected.project(ranked).order(ranked).fetchall():
         raise SystemExit("Spark's lists differ from DuckDB's")
-    (users,) = lists.aggregate("count(DISTINCT user_id)").fetchone()
+    [(users,)] = lists.aggregate("count(DISTINCT user_id)").fetchall()
     return (
         f"With {workers}: {pairs:,} pairs."
         f" The build shuffled {shuffled(building) / pairs:.1f} bytes a pair and stored {stored / pairs:.1f}."

@@ -61,15 +61,8 @@ JOIN (
 ) AS {{ alias }} ON {{ alias }}.place = wanted.place
 {%- endmacro %}
 
-{% macro top(order, count, many) -%}
-SELECT * FROM (
-    SELECT t.*, row_number() OVER ({{ "PARTITION BY t.subject " if many }}ORDER BY {{ order }}) AS place
-    FROM (
-        {{ caller() | trim | indent(8) }}
-    ) AS t
-) AS t
-WHERE t.place <= {{ count }}
-{%- endmacro %}
+{% import "duckdb/dialect.sql" as duckdb with context %}
+{% set top = duckdb.top %}
 
 {% macro closest_sums(rows, count, terms, in_order) -%}
 SELECT v.subject, v.item_id, count(*) AS support{% for name in terms %}, sum(v.{{ name }}) AS {{ name }}{% endfor %}

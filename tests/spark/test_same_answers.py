@@ -12,8 +12,8 @@ from spark_cluster import wait_until
 import icfsql
 from icfsql import spark as on_spark
 
-# PageRank takes two steps, and the other two make `pearson` and `icf` choose among few users.
-SETTINGS = {"pagerank_damping": 0.3, "pagerank_tolerance": 2, "neighbours": 3, "icf_similarity": 0.3}
+# PageRank takes few steps, and the other two make `pearson` and `icf` choose among few users.
+SETTINGS = {"pagerank_damping": 0.3, "pagerank_tolerance": 1, "neighbours": 3, "icf_similarity": 0.3}
 
 
 @pytest.fixture(scope="module")

@@ -128,9 +128,7 @@ def _save_data(
         return changed(model, feedback="interactions")
     if "scale" in model.given:
         return model
-    spread = workspace.row(
-        "SELECT min(rating) AS lowest, max(rating) AS highest, count(*) AS count FROM ratings"
-    )
+    spread = workspace.row(workspace.sql(MODEL, "spread"))
     return changed(model, scale=Scale.inferred(**spread))
 
 

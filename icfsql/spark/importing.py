@@ -40,14 +40,9 @@ def import_model(out: Location, recommender: Recommender, *, progress: Progress 
     }
 
     def fill(installed: Installed) -> None:
-        for table in ("ratings", "trust"):
-            if table in files:
-                progress(f"Writing {table}", None)
-                with engine.staged(files[table], tables.columns(model, table)) as rows:
-                    order = "2, 1" if table == "trust" else "1, 2"
-                    engine.run(
-                        f"INSERT INTO {installed.schema}.{table} SELECT * FROM {rows} AS s ORDER BY {order}"
-                    )
+        tables.write(
+            installed, {name: files[name] for name in ("ratings", "trust") if name in files}, progress
+        )
         engine.run(
             installed.templates.macro(_REBUILD, "ratings") + installed.templates.macro(_REBUILD, "summaries")
         )

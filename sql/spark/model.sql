@@ -26,6 +26,11 @@ SELECT {% for name, value in values.items() %}{{ value | literal }} AS {{ name }
 {% macro counts() %}{{ rebuild.recounted_state() }}{% endmacro %}
 {% macro built_pairs(axis) %}{{ pairs.mirrored(pairs.built_half(axis, "_by_" ~ other[axis])) }}{% endmacro %}
 
+{# What a scale is inferred from. #}
+{% macro spread() -%}
+SELECT min(rating) AS lowest, max(rating) AS highest, count(*) AS count, bool_or(rating <> floor(rating)) AS fractions FROM ratings
+{%- endmacro %}
+
 {% macro fitting(axis) -%}
 SELECT {{ budget.fits(axis) }} AS fits, {{ budget.pair_bound(axis) }} AS at_most FROM _state
 {%- endmacro %}

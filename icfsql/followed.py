@@ -15,6 +15,7 @@ ATTACH_NOTES = {
         "DuckDB has a bug in large UPDATEs: on an attached table with a key, one that takes a transaction"
         " past 122,880 rows can fail whole, and the file must then be reopened",
         "DuckDB refuses any ALTER TABLE on an attached table except ADD COLUMN: uninstall first",
+        "DuckDB runs triggers in the current database: after ATTACH, a client must USE this one to write",
     ],
 }
 

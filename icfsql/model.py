@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import numbers
 from dataclasses import asdict, dataclass
 from typing import Any, TypedDict
 
@@ -74,6 +75,9 @@ class Model:
         budget = self.cache_budget_mb
         if budget is not None and not (isinstance(budget, int | float) and 0 <= budget <= 1e9):
             raise InputError(f"cache_budget_mb must be a number from 0 to 1000000000, not {budget!r}")
+        ends = self.scale if isinstance(self.scale, tuple | list) else ()
+        if len(ends) != 2 or not all(isinstance(end, numbers.Real) for end in ends):
+            raise InputError(f"scale must be two numbers, such as (1, 5), not {self.scale!r}")
         object.__setattr__(self, "scale", Scale.checked(*self.scale))
 
     @property

@@ -1,14 +1,16 @@
 """The questions that a recommender answers. Each is one call of the SQL function of the same name."""
 
+import functools
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from icfsql import calls
 from icfsql.calls import Ids
 from icfsql.engines import Argument
-from icfsql.errors import InputError
+from icfsql.errors import IcfError, InputError
 from icfsql.ids import Id
 from icfsql.installed import Installed
 from icfsql.methods import function_name
@@ -19,11 +21,40 @@ if TYPE_CHECKING:
     from icfsql.loading import ReadOptions, Source
 
 
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+
+def following_changes(method: _Method) -> _Method:
+    """Tries once more if it fails because another client has changed the scale or an id type."""
+
+    @functools.wraps(method)
+    def attempt(self: "Queries", *arguments: Any, **named: Any) -> Any:
+        known = self._installed
+        try:
+            return method(self, *arguments, **named)
+        except IcfError:
+            with suppress(IcfError):
+                self._look()
+            used_up = any(isinstance(value, Iterator) for value in (*arguments, *named.values()))
+            if used_up or not (known and self._installed) or known.model == self._installed.model:
+                raise
+        return method(self, *arguments, **named)
+
+    return cast(_Method, attempt)
+
+
 class Queries(ABC):
+    _installed: Installed | None
+
+    @abstractmethod
+    def _look(self) -> Installed | None:
+        """Reads the recommender's definition afresh."""
+
     @abstractmethod
     def _healthy(self) -> Installed:
         """The recommender, if its answers can be trusted."""
 
+    @following_changes
     def recommend(
         self,
         user: object,
@@ -45,6 +76,7 @@ class Queries(ABC):
         leading = [calls.id_argument(installed, "user", user)]
         return Rows.of(Recommendation, calls.call(installed, function, leading, named))
 
+    @following_changes
     def recommend_for(
         self,
         items: Iterable[object],
@@ -56,8 +88,12 @@ class Queries(ABC):
         exclude: Ids = None,
         include_rated: bool = False,
     ) -> Rows[Recommendation]:
-        """A list for a visitor or a basket. Items without a rating count as loved. Nothing is written."""
+        """A list for a visitor or a basket. `items` may map to ratings; without one, an item is loved."""
         installed = self._healthy()
+        if isinstance(items, Mapping) and ratings is None:
+            ratings = items.values()
+        if not isinstance(ratings, Iterable | None):
+            raise InputError(f"expected a list of ratings, not {ratings!r}")
         item_ids = calls.ids_argument(installed, "item", items)
         named = calls.page(installed, "item", n, skip, among, exclude, include_rated)
         if ratings is not None:
@@ -69,6 +105,7 @@ class Queries(ABC):
             named["ratings"] = Argument(values, "double precision[]")
         return Rows.of(Recommendation, calls.call(installed, "recommend_for", [item_ids], named))
 
+    @following_changes
     def predict(
         self, user: object, item: object, *, method: str = "default", min_support: int | None = None
     ) -> Prediction:
@@ -78,18 +115,21 @@ class Queries(ABC):
         leading = [calls.id_argument(installed, "user", user), calls.id_argument(installed, "item", item)]
         return Prediction(*calls.call(installed, function, leading, calls.support(method, min_support))[0])
 
+    @following_changes
     def similar_items(
         self, item: object, n: int | None = 10, *, skip: int = 0, among: Ids = None, exclude: Ids = None
     ) -> Rows[SimilarItem]:
         """What people who liked `item` also liked."""
         return Rows.of(SimilarItem, self._similar("item", item, n, skip, among, exclude))
 
+    @following_changes
     def similar_users(
         self, user: object, n: int | None = 10, *, skip: int = 0, among: Ids = None, exclude: Ids = None
     ) -> Rows[SimilarUser]:
         """People who like what `user` likes."""
         return Rows.of(SimilarUser, self._similar("user", user, n, skip, among, exclude))
 
+    @following_changes
     def explain(self, user: object, item: object, n: int | None = 10) -> Rows[Evidence]:
         """Why `recommend` offers `item` to `user`, the strongest evidence first."""
         installed = self._healthy()
@@ -98,6 +138,7 @@ class Queries(ABC):
             Evidence, calls.call(installed, "explain", leading, {"n": calls.count_argument("n", n)})
         )
 
+    @following_changes
     def titles(self, items: Iterable[object]) -> dict[Id, str]:
         """The titles of those `items` that have one."""
         installed = self._healthy()
@@ -127,6 +168,7 @@ class Queries(ABC):
         """Lists for `users`, or for all. Returns the rows, or with a `table` or `file`, their number."""
         from icfsql.operations import bulk
 
+        self._look()  # the SQL is rendered from the definition
         installed, destination = self._healthy(), bulk.Destination(table, file, replace)
         if method != "default":
             calls.need_ratings(installed.model)
@@ -152,6 +194,7 @@ class Queries(ABC):
         from icfsql.loading import ReadOptions
         from icfsql.operations import bulk
 
+        self._look()  # the SQL is rendered from the definition
         installed, destination = self._healthy(), bulk.Destination(table, file, replace)
         calls.need_ratings(installed.model)
         least = calls.support(method, min_support).get("min_support", Argument(1, "bigint")).value

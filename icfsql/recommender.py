@@ -12,7 +12,7 @@ from icfsql.ids import type_for
 from icfsql.installed import Installed
 from icfsql.model import Choices, Model
 from icfsql.progress import Progress, silent
-from icfsql.queries import Queries
+from icfsql.queries import Queries, following_changes
 
 if TYPE_CHECKING:
     from icfsql.evaluation import Result
@@ -149,6 +149,7 @@ class Recommender(Queries):
         self._look()
         return loaded
 
+    @following_changes
     def rate(
         self, user: object, item: object, rating: float | None = None, rated_at: datetime | None = None
     ) -> None:
@@ -164,6 +165,7 @@ class Recommender(Queries):
         else:
             writes.rate(self._healthy(), user, item, rating, rated_at)
 
+    @following_changes
     def unrate(self, user: object, item: object) -> bool:
         """Deletes a rating, and says whether there was one."""
         from icfsql.operations import writes

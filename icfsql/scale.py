@@ -29,10 +29,12 @@ class Scale(NamedTuple):
         return cls(float(low), float(high))
 
     @classmethod
-    def inferred(cls, lowest: float, highest: float, count: int) -> "Scale":
+    def inferred(cls, lowest: float, highest: float, count: int, fractions: bool = False) -> "Scale":
         """The usual scale that `count` ratings from `lowest` to `highest` come from."""
         for low, high in _USUAL_SCALES:
             if low <= lowest and highest <= high:
+                if (low, high) == (1, 5) and fractions and count < _CONCLUSIVE_RATINGS:
+                    continue  # where there are half stars, a half star alone is an ordinary rating
                 four_stars = highest == 4 and lowest <= 1 and lowest == low and count >= _CONCLUSIVE_RATINGS
                 return cls.checked(low, 4 if four_stars else high)
         bound = 10 ** math.ceil(math.log10(max(-lowest, highest)))

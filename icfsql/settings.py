@@ -80,6 +80,8 @@ SETTINGS = (
     Setting("pagerank_damping", "the share of a user's PageRank that is passed on", 0.15, high=0.95),
     Setting("pagerank_tolerance", "PageRank stops when a step moves less in all", 1e-12, low=1e-15, high=1),
 )
+# These are counted in ratings, so they go back to their defaults when the top of the scale moves.
+IN_RATINGS = tuple(setting.name for setting in SETTINGS if callable(setting.default))
 BY_NAME = {setting.name: setting for setting in SETTINGS}
 
 

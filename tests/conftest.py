@@ -1,6 +1,7 @@
 """Real databases for every test: a fresh DuckDB file, or a fresh database on a throw-away PostgreSQL."""
 
 import os
+import signal
 from pathlib import Path
 
 import duckdb
@@ -10,6 +11,9 @@ from hypothesis import HealthCheck, settings
 from throwaway_postgres import ThrowawayPostgres
 
 REPOSITORY = Path(__file__).resolve().parents[1]
+
+# A shell starts background jobs with Ctrl-C ignored, and tests send it to themselves and to children.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",

@@ -72,5 +72,15 @@ class Engine(ABC):
     def close(self) -> None:
         """Closes the connection, unless it is the caller's."""
 
+    def column_names(self, schema: str | None, table: str) -> list[str]:
+        """None of a table that does not exist. Without `schema`, it is looked for in the current one."""
+        home = "current_schema()" if schema is None else self.constant(Argument(schema, "text"))
+        found = self.rows(
+            "SELECT column_name FROM information_schema.columns WHERE table_catalog = current_database()"
+            f" AND table_schema = {home} AND table_name = {self.constant(Argument(table, 'text'))}"
+            " ORDER BY ordinal_position"
+        )
+        return [name for (name,) in found]
+
     def value(self, sql: str) -> Any:
         return self.rows(sql)[0][0]

@@ -14,7 +14,7 @@ _WORDING = {
     "not_number": "the {role} {value} is not a number",
     "comma": "the comma in the {role} {value} could mark decimals or thousands",
     "huge": f"the {{role}} {{value}} is past the limit of -{MAX_RATING:,} to {MAX_RATING:,}",
-    "off_scale": "the {role} {value} is outside the scale {scale} (a new recommender takes --scale LOW,HIGH)",
+    "off_scale": "the {role} {value} is outside the scale {scale} (--scale LOW,HIGH sets a wider one)",
     "not_time": "the time {value} is not understood (give its form with --time-format, such as %d/%m/%Y)",
 }
 

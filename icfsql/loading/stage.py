@@ -31,9 +31,11 @@ def stage_ratings(
             )
             repeats = cleaning.drop_repeats("user", "item")
             output = scratch.sql("staged.ratings", roles=cleaning.columns)
-            [(users, items, lowest, highest, count)] = scratch.run("staged.ratings_summary", query=output)
+            [(users, items, lowest, highest, count, fractions)] = scratch.run(
+                "staged.ratings_summary", query=output
+            )
             if feedback == "ratings":
-                scale = scale or Scale.inferred(lowest, highest, count)
+                scale = scale or Scale.inferred(lowest, highest, count, fractions)
             staged = cleaning.write(
                 output,
                 repeats,

@@ -93,9 +93,10 @@ def _copy_pairs_built_by_duckdb(installed: Installed, axis: str, fresh: bool) ->
     with tempfile.TemporaryDirectory(prefix="icfsql-") as name:
         folded, pairs = Path(name, "folded.parquet"), Path(name, "pairs.csv")
         export_folded(installed, folded)
-        query = Templates(installed.model, "duckdb").macro(_REBUILD, "sorted_pairs", axis, "folded")
+        templates = Templates(installed.model, "duckdb")
+        query = templates.macro(_REBUILD, "sorted_pairs", axis, "folded", "in_order")
         with translated(), scratch_duckdb() as (scratch, _):
-            scratch.execute(f"CREATE TABLE folded AS FROM read_parquet({literal(str(folded))})")
+            scratch.execute(templates.macro(_REBUILD, "scratch_ratings", axis, str(folded)))
             scratch.execute(f"COPY ({query}) TO {literal(str(pairs))} (HEADER false)")
         engine.copy_in(f"{installed.schema}._{axis}_pairs", pairs, frozen=fresh)
 

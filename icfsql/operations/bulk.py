@@ -171,15 +171,11 @@ def _deliver(
 def _empty_table(installed: Installed, name: str, columns: Mapping[str, str], replace: bool) -> str:
     """An earlier result is emptied, not dropped: its readers, views and grants carry on."""
     engine, table = installed.engine, table_name(name)
-    *schema, last = (engine.constant(Argument(part, "text")) for part in name.split(".", 1))
-    found = engine.rows(
-        "SELECT column_name FROM information_schema.columns WHERE table_catalog = current_database()"
-        f" AND table_schema = {schema[0] if schema else 'current_schema()'} AND table_name = {last}"
-        " ORDER BY ordinal_position"
-    )
+    *schema, last = name.split(".", 1)
+    found = engine.column_names(schema[0] if schema else None, last)
     if not found:
         engine.run(f"CREATE TABLE {table} ({', '.join(f'{name} {kind}' for name, kind in columns.items())})")
-    elif [column for (column,) in found] != list(columns):
+    elif found != list(columns):
         raise InputError(f"table {name} already exists with other columns: choose another name")
     elif not replace:
         raise InputError(f"table {name} already exists: give --replace to replace its rows")

@@ -7,10 +7,10 @@ from typing import Any
 
 from icfsql import settings
 from icfsql.engines import Engine
-from icfsql.errors import DatabaseError, ModelError
+from icfsql.errors import DatabaseError, InputError, ModelError
 from icfsql.installed import Installed
 from icfsql.inventory import DatabaseObject
-from icfsql.model import DATA_MARK, Model
+from icfsql.model import DATA_MARK, Choices, Model
 from icfsql.quoting import identifier, literal
 from icfsql.templates import Templates
 
@@ -123,5 +123,7 @@ def chosen_settings(installed: Installed) -> dict[str, settings.Value]:
 
 def with_choices(model: Model, choices: Mapping[str, object]) -> Model:
     """`model` with the user's `choices`, remembered as theirs. None is no choice."""
+    if unknown := sorted(set(choices) - set(Choices.__annotations__)):
+        raise InputError(f"unknown option {unknown[0]!r}: choose from {', '.join(Choices.__annotations__)}")
     given = {name: value for name, value in choices.items() if value is not None}
     return replace(model, **given, given=tuple(sorted({*model.given, *given})))  # type: ignore[arg-type]

@@ -24,6 +24,8 @@ def reshape(old: Installed, model: Model, progress: Progress = silent) -> Instal
         return old
     with old.engine.transaction():
         chosen = install.chosen_settings(old)
+        if old.model.scale.high != model.scale.high:
+            chosen = {name: value for name, value in chosen.items() if name not in settings.IN_RATINGS}
         if differs("user_type", "item_type", "feedback"):
             new = _recreate(old, model, progress)
         else:
@@ -58,6 +60,11 @@ def _recreate(old: Installed, model: Model, progress: Progress) -> Installed:
         engine.run(old.templates.macro(f"{engine.name}/writes.sql", "hold_off_writers"))
         files = {}
         for table in tables.held_by(old):
+            if added := tables.added_columns(old, table):
+                raise ModelError(
+                    f"a change of type makes {table} anew, which would lose your column {added[0]}:"
+                    " move it to a table of your own first"
+                )
             if not engine.rows(f"SELECT 1 FROM {old.schema}.{table} LIMIT 1"):
                 continue
             before, after = tables.columns(old.model, table), tables.columns(model, table)

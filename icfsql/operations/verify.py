@@ -76,23 +76,19 @@ def _pair_differences(installed: Installed, axis: str) -> int:
         # On PostgreSQL an outgrown cache is not read, and stays until the next sync.
         return int(engine.value(f"SELECT count(*) FROM {cache}")) if engine.name == "duckdb" else 0
     if engine.name == "duckdb":
-        return int(
-            engine.value(
-                installed.templates.macro(_CHECKS, "cache", axis, cache, f"{installed.schema}._by_user")
-            )
-        )
+        sides = ("item", "user") if axis == "user" else ("user", "item")
+        tables = (f"{installed.schema}._by_{side}" for side in sides)
+        return int(engine.value(installed.templates.macro(_CHECKS, "cache", axis, cache, *tables)))
     # The recomputation would take PostgreSQL ten times longer, and load a production server.
     columns = {"a": installed.key_type(axis), "b": installed.key_type(axis), **dict.fromkeys(_SUMS, "bigint")}
     with tempfile.TemporaryDirectory(prefix="icfsql-") as folder, scratch_duckdb() as (scratch, _):
         stored, folded = Path(folder, "stored.parquet"), Path(folder, "folded.parquet")
         engine.export(f"SELECT {', '.join(columns)} FROM {cache}", columns, stored)
         building.export_folded(installed, folded)
-        relations = (f"read_parquet({literal(str(file))})" for file in (stored, folded))
-        return int(
-            DuckEngine(scratch).value(
-                Templates(installed.model, "duckdb").macro(_CHECKS, "cache", axis, *relations)
-            )
-        )
+        templates, checker = Templates(installed.model, "duckdb"), DuckEngine(scratch)
+        checker.run(templates.macro("model/rebuild.sql", "scratch_ratings", axis, str(folded)))
+        copy = f"read_parquet({literal(str(stored))})"
+        return int(checker.value(templates.macro(_CHECKS, "cache", axis, copy, "folded", "in_order")))
 
 
 def _answers(installed: Installed, sample: int, seed: int) -> Iterator[Check]:

@@ -22,7 +22,8 @@ def rate(installed: Installed, user: object, item: object, rating: object, rated
     parameters: list[Any] = []
     if rated_at is not None and not isinstance(rated_at, datetime):
         raise InputError(f"rated_at must be a datetime, not {rated_at!r}")
-    if rated_at and rated_at.tzinfo:
+    rated_at = rated_at or datetime.now(UTC)
+    if rated_at.tzinfo:
         rated_at = rated_at.astimezone(UTC).replace(tzinfo=None)
     key = _key(installed, user, item, parameters)
     value = engine.bind(Argument(checked_rating(installed.model, rating), "double precision"), parameters)

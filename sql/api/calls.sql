@@ -24,7 +24,7 @@
 {% call engine.function("recommend" ~ suffix, [for_user] + filters + [include_rated] + ([min_support] if named else []), LIST,
                         paging.CHECKS + (NEEDS_RATINGS if named else [])) %}
 {{ recommending.recommend(method, subjects.one_user()) }}
-ORDER BY t.place
+ORDER BY t.place ASC
 {% endcall %}
 
 {% call engine.function("predict" ~ suffix, [for_user, for_item] + ([min_support] if named else []), PREDICTION, NEEDS_RATINGS) %}
@@ -46,7 +46,7 @@ ORDER BY t.place
         "'item_ids and ratings must be equally long, but hold ' || coalesce(%s, 0) || ' and ' || %s" % lengths,
     )]) %}
 {{ recommending.recommend("default", subjects.visitor()) }}
-ORDER BY t.place
+ORDER BY t.place ASC
 {% endcall %}
 
 {% for axis, id_type, key in [("item", model.item_type, for_item), ("user", model.user_type, for_user)] %}
@@ -73,5 +73,5 @@ rated_items AS (SELECT item_id FROM own),
 SELECT x.item_id, x.error / x.n AS mae, {{ useful.linear("x.error / x.n") }} AS linear,
        {{ useful.exponential("x.error / x.n") }} AS exponential
 FROM errors AS x
-ORDER BY x.item_id
+ORDER BY x.item_id ASC
 {% endcall %}

@@ -68,7 +68,7 @@ SELECT t.place AS rank, t.kind, t.item_id, t.rating, t.support, t.share,
        END AS reason
 FROM (
     {% set first %}
-    {% call engine.top("t.kind = 'item', t.share DESC, t.item_id", engine.derived("coalesce(_n, 1000000000000)"), false) %}
+    {% call engine.top("t.kind = 'item' ASC, t.share DESC, t.item_id ASC", engine.derived("coalesce(_n, 1000000000000)"), false) %}
 SELECT e.kind, e.item_id, {{ "e.value / " ~ model.unit if model.has_ratings else engine.real("NULL") }} AS rating, e.support, e.share
 FROM evidence AS e
 WHERE e.share > 0
@@ -77,5 +77,5 @@ WHERE e.share > 0
     {{ first | indent(4) }}
 ) AS t
 {{ engine.lookup(schema ~ ".items", "i", "i.item_id = t.item_id", optional=true) }}
-ORDER BY t.place
+ORDER BY t.place ASC
 {%- endmacro %}

@@ -1,4 +1,4 @@
-{# The filters and the page that every list shares. #}
+{# The filters and the page that every list shares. Orders spell out ASC: a DuckDB session can change the default. #}
 
 {% macro is_wanted(id) -%}
 ({{ engine.argument("among") }} IS NULL OR {{ engine.in_array(id, engine.argument("among")) }})

@@ -37,7 +37,7 @@ SELECT t.subject, t.place AS rank, t.item_id, t.score,
        CASE WHEN t.tier = 1 THEN {{ method | literal }} ELSE 'popular' END AS source
 FROM (
     {% set page %}
-    {% call paging.page("t.tier, t.score DESC, t.item_id", many) %}
+    {% call paging.page("t.tier ASC, t.score DESC, t.item_id ASC", many) %}
 SELECT o.subject, o.item_id, coalesce(max(o.score), max(o.popularity)) AS score,
        CASE WHEN max(o.score) IS NULL THEN 2 ELSE 1 END AS tier
 FROM offers AS o
@@ -54,7 +54,7 @@ HAVING max(o.rated) = 0
 {% macro filling(many, keep_rated) -%}
 {% set scored = popular.popularity() %}
 {% if many %}
-{% set order = "t.score DESC, t.item_id" %}
+{% set order = "t.score DESC, t.item_id ASC" %}
 SELECT d.subject, p.item_id, NULL, p.score, 0
 FROM (
     SELECT c.subject, sum(c.rated) + {{ paging.last_rank() }} AS depth
@@ -71,7 +71,7 @@ SELECT 0, p.item_id, NULL, p.score, 0
 FROM (
     SELECT * FROM ({{ scored | indent(4) }}) AS t
     WHERE {{ paging.is_wanted("t.item_id") | indent(6) }}
-    ORDER BY t.score DESC, t.item_id
+    ORDER BY t.score DESC, t.item_id ASC
     LIMIT {{ paging.last_rank() }} + (SELECT count(*) FROM own)
 ) AS p
 WHERE {{ paging.last_rank() }} > (

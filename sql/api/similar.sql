@@ -10,7 +10,7 @@ WITH asked AS (SELECT {{ engine.as_id(engine.argument("for_" ~ axis), id_type) }
 SELECT t.place AS rank, t.{{ key }}, t.similarity, t.support
 FROM (
     {% set page %}
-    {% call paging.page("t.similarity DESC, t." ~ key) %}
+    {% call paging.page("t.similarity DESC, t." ~ key ~ " ASC") %}
 SELECT * FROM (
     SELECT p.b AS {{ key }}, p.n AS support,
            {{ common.rounded(alike.similarity("a.n", "b.n")) | indent(11) }} AS similarity
@@ -26,5 +26,5 @@ WHERE s.similarity > 0
     {% endset %}
     {{ page | indent(4) }}
 ) AS t
-ORDER BY t.place
+ORDER BY t.place ASC
 {%- endmacro %}

@@ -30,7 +30,7 @@ FROM {{ schema }}._model WHERE NOT contains(definition, {{ ('"cache": "' ~ model
 {{ rebuild.summaries() }}
 {% for axis in axes if model.may_cache(axis) %}
 INSERT INTO {{ schema }}._{{ axis }}_pairs
-{{ rebuild.sorted_pairs(axis, "(FROM %s._by_%s WHERE (SELECT %s_cached FROM %s._state))" % (schema, other[axis], axis, schema)) }};
+{{ rebuild.sorted_pairs(axis, "(FROM %s._by_%s WHERE (SELECT %s_cached FROM %s._state))" % (schema, other[axis], axis, schema), schema ~ "._by_" ~ axis) }};
 {% endfor %}
 {{ building.rank() }}
 COMMIT;

@@ -28,3 +28,7 @@ AFTER {{ event }} ON {{ table }} {{ source.transition_tables(event) ~ " " if wit
 {% endif %}
 {% call trigger("note", event, trust) %}INSERT INTO {{ schema }}._trust_log VALUES (true){% endcall %}
 {% endfor %}
+
+CREATE OR REPLACE TRIGGER {{ made_trigger("icf_keep_settings", schema ~ ".settings") }}
+AFTER DELETE ON {{ schema }}.settings FOR EACH STATEMENT
+INSERT INTO {{ schema }}._trust_log SELECT error('the settings row cannot be deleted: UPDATE it, to DEFAULT if you like');

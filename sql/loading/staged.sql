@@ -16,7 +16,9 @@ FROM clean
 {% endmacro %}
 
 {% macro ratings_summary(query) %}
-SELECT count(DISTINCT user_id), count(DISTINCT item_id), min(rating), max(rating), count(*) FROM ({{ query }})
+SELECT count(DISTINCT user_id), count(DISTINCT item_id), min(rating), max(rating), count(*),
+       bool_or(rating <> floor(rating))
+FROM ({{ query }})
 {% endmacro %}
 
 {% macro drop_distrust() %}

@@ -61,7 +61,7 @@ peers AS {{ engine.computed_once }}(
 ),
 similar_peers AS {{ engine.computed_once }}(
     SELECT p.subject, p.user_id, p.mean_a, p.mean_b, p.similarity, {{ "p.item_id, p.value," if scope.held_out }}
-           row_number() OVER ({{ common.per_subject(scope, "p") }}ORDER BY {{ common.rounded("p.similarity") }} DESC, p.user_id) AS closeness
+           row_number() OVER ({{ common.per_subject(scope, "p") }}ORDER BY {{ common.rounded("p.similarity") }} DESC, p.user_id ASC) AS closeness
     FROM peers AS p
     WHERE {{ common.rounded("p.similarity") }} > {{ threshold }}
 ),

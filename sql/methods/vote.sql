@@ -30,7 +30,7 @@
 
 {# `telling`, the user's items with their weights, and `voters`. Reads `overall`. #}
 {% macro voters(scope) -%}
-{% set by_rarity = common.per_subject(scope, "w") ~ "ORDER BY w.raters / (w.level + 0.1e0), w.item_id" %}
+{% set by_rarity = common.per_subject(scope, "w") ~ "ORDER BY w.raters / (w.level + 0.1e0) ASC, w.item_id ASC" %}
 {% set everything = "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING" %}
 telling AS {{ engine.computed_once }}(
     SELECT w.subject, w.user_id, w.item_id, w.level, w.weight, w.cost, w.size, w.whole_weight, w.spent,
@@ -52,7 +52,7 @@ telling AS {{ engine.computed_once }}(
 -- Someone who has rated nothing but what they share has nothing to offer.
 candidates AS {{ engine.computed_once }}(
     {% set shortlist %}
-    {% call engine.top("t.overlap DESC, t.user_id", SHORTLIST, scope.many) %}
+    {% call engine.top("t.overlap DESC, t.user_id ASC", SHORTLIST, scope.many) %}
 SELECT c.subject, c.user_id, c.overlap, c.budget, v.n AS their_size
 FROM (
     SELECT o.subject, r.user_id, sum({{ shared("o", "r") }}) AS overlap,
@@ -74,7 +74,7 @@ chosen AS (
     SELECT c.subject, c.user_id, c.their_size
     FROM (
         SELECT c.*, sum(c.their_size + {{ PROBE }}) OVER (
-                   {{ common.per_subject(scope, "c") }}ORDER BY c.overlap / (c.their_size + 5) DESC, c.user_id {{ RUNNING }}
+                   {{ common.per_subject(scope, "c") }}ORDER BY c.overlap / (c.their_size + 5) DESC, c.user_id ASC {{ RUNNING }}
                ) - (c.their_size + {{ PROBE }}) AS spent
         FROM candidates AS c
     ) AS c

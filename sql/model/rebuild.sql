@@ -61,14 +61,20 @@ UPDATE {{ schema }}._state SET {{ axis }}_cached = {{ budget.fits(axis) if model
 {%- endmacro %}
 
 {# Both orders of every pair of `folded`, sorted, so that one key's rows lie together. #}
-{% macro sorted_pairs(axis, folded) -%}
+{% macro sorted_pairs(axis, folded, in_order) -%}
 SELECT * FROM (
-    {{ pairs.mirrored(pairs.built_half(axis, folded)) | indent(4) }}
+    {{ pairs.mirrored(pairs.built_half(axis, folded, in_order)) | indent(4) }}
 ) AS p
 ORDER BY p.a, p.b
 {%- endmacro %}
 
+{# In a scratch DuckDB: the two tables that the pairs are built from. #}
+{% macro scratch_ratings(axis, parquet) -%}
+CREATE TABLE folded AS FROM read_parquet({{ parquet | literal }});
+CREATE TABLE in_order AS FROM folded ORDER BY {{ axis }}_id;
+{%- endmacro %}
+
 {% macro fill_pairs(axis) -%}
 INSERT INTO {{ schema }}._{{ axis }}_pairs
-{{ sorted_pairs(axis, schema ~ "._by_" ~ other[axis]) }};
+{{ sorted_pairs(axis, schema ~ "._by_" ~ other[axis], schema ~ "._by_" ~ axis) }};
 {%- endmacro %}

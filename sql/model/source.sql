@@ -4,13 +4,13 @@
 {% if model.has_ratings -%}
 {{ rating }} BETWEEN {{ model.scale.low | literal }} AND {{ model.scale.high | literal }}
 {%- else -%}
-{{ rating }} = 1
+coalesce({{ rating }}, 1) = 1
 {%- endif %}
 {%- endmacro %}
 
 {# floor(x + 0.5), because the engines' round() disagree on halves. #}
 {% macro to_value(rating) -%}
-CAST(floor({{ engine.real(rating) }} * {{ model.unit }} + 0.5) AS integer)
+{% if model.has_ratings %}CAST(floor({{ engine.real(rating) }} * {{ model.unit }} + 0.5) AS integer){% else %}1{% endif %}
 {%- endmacro %}
 
 {% macro mean_value(total, copies) -%}

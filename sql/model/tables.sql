@@ -11,7 +11,7 @@ CREATE TABLE {{ "IF NOT EXISTS " if name in adopted }}{{ made("USER TABLE", name
     user_id {{ engine.public_id_column(model.user_type) }} NOT NULL,
     item_id {{ engine.public_id_column(model.item_type) }} NOT NULL,
     rating double precision{{ "" if model.has_ratings else " DEFAULT 1" }},
-    rated_at timestamp,
+    rated_at timestamp DEFAULT {{ engine.utc_now }},  -- so that loading an older file does not undo it
     PRIMARY KEY (user_id, item_id)
 );
 {% endif %}

@@ -48,8 +48,8 @@ SELECT count(*) FROM (
 {{ differences("n, total, user_count, user_overlaps, item_count, item_overlaps", "SELECT * FROM " ~ schema ~ "._state", rebuild.recounted_state()) }}
 {%- endmacro %}
 
-{% macro cache(axis, stored, folded) -%}
-{{ differences("a, b, " ~ pairs.SUMS | join(", "), "SELECT * FROM " ~ stored, pairs.mirrored(pairs.built_half(axis, folded))) }}
+{% macro cache(axis, stored, folded, in_order) -%}
+{{ differences("a, b, " ~ pairs.SUMS | join(", "), "SELECT * FROM " ~ stored, pairs.mirrored(pairs.built_half(axis, folded, in_order))) }}
 {%- endmacro %}
 
 {# PageRank may lag, and `status` says when it does. When it claims to be current, it must be. #}

@@ -180,3 +180,14 @@ BEGIN
     RETURN NULL;
 END
 {% endfilter %};
+
+CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_keep_settings", []) }}() RETURNS trigger
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    RAISE invalid_parameter_value USING MESSAGE = 'the settings row cannot be deleted: UPDATE it, to DEFAULT if you like';
+END
+$$;
+
+CREATE OR REPLACE TRIGGER {{ made_trigger("icf_keep_settings", schema ~ ".settings") }}
+BEFORE DELETE OR TRUNCATE ON {{ schema }}.settings FOR EACH STATEMENT EXECUTE FUNCTION {{ schema }}._keep_settings();

@@ -1,4 +1,4 @@
-{% macro upsert(table, rows, keys, values, replaces) -%}
+{% macro upsert(table, rows, keys, values, replaces, in_place=true) -%}
 INSERT INTO {{ schema }}.{{ table }} AS t ({{ (keys + values) | join(", ") }})
 SELECT * FROM {{ rows }} AS s ORDER BY {{ range(1, keys | length + 1) | join(", ") }}
 ON CONFLICT ({{ keys | join(", ") }}) DO UPDATE

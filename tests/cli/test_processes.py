@@ -85,13 +85,13 @@ def interrupt_while_summing(how, *words):
 
 def test_ctrl_c_keeps_the_old_recommender(cli, shop, slow_file):
     before = cli.json("status", shop), cli.json("recommend", shop, 42)
-    interrupt_while_summing(signal.SIGINT, "load", shop, slow_file, "--replace")
+    interrupt_while_summing(signal.SIGINT, "load", shop, slow_file, "--replace", "--cache", "users")
     assert (cli.json("status", shop), cli.json("recommend", shop, 42)) == before
     cli("verify", shop, "--sample", 0)
 
 
 def test_a_terminated_first_load_leaves_nothing(cli, engine, database, slow_file):
-    interrupt_while_summing(signal.SIGTERM, "load", database, slow_file)
+    interrupt_while_summing(signal.SIGTERM, "load", database, slow_file, "--cache", "users")
     assert ("no file" if engine == "duckdb" else "no recommender") in cli.error("status", database)
 
 

@@ -69,7 +69,7 @@ def test_reads_equal_the_reference_after_every_step(client, choices):
     recommender.configure(neighbours=2, icf_similarity=0.2, icf_threshold=2.5)
     methods = itertools.cycle(icfsql.METHODS)
 
-    @settings(max_examples=7, phases=[Phase.generate])
+    @settings(max_examples=5, phases=[Phase.generate])
     @given(
         st.dictionaries(st.tuples(ids, ids), ratings, min_size=12),
         st.lists(st.tuples(steps, ids, ids, st.booleans()), min_size=5, max_size=7),

@@ -48,6 +48,7 @@ def test_a_visitor_gets_a_personal_list_and_leaves_nothing(client, holding, crow
         ),
         reference_for(recommender, client).recommend_for({1: 1, 2: 3.5, 3: None}),
     )
+    assert recommender.recommend_for({1: 1, 2: 5}) == recommender.recommend_for([1, 2], [1, 5])
     assert recommender.recommend_for([]) == recommender.recommend(None)
     assert recommender.status() == before
 
@@ -79,6 +80,7 @@ def test_equal_ratings_rank_by_co_occurrence(holding, value):
 def test_predictions_say_that_they_do_not_apply_to_purchases(client, buying):
     recommender = buying({1: [1, 2], 2: [1]})
     client.execute("INSERT INTO icf.ratings (user_id, item_id) VALUES (3, 2)")
+    client.execute("INSERT INTO icf.ratings (user_id, item_id, rating) VALUES (4, 2, NULL)")
     assert listed(recommender.recommend(3)) == [(1, "default")]
     for call in ("predict(1, 2)", "predict_wso(1, 2)", "recommend_pearson(1)"):
         with pytest.raises(Exception, match="rating predictions do not apply"):

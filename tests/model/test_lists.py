@@ -146,3 +146,13 @@ def test_bulk_never_replaces_a_table_that_it_did_not_write(client, holding):
     with pytest.raises(icfsql.InputError, match="other columns"):
         recommender.recommend_all(table="icf.ratings", replace=True)
     assert rows(client, "SELECT count(*) FROM icf.ratings") == [(1,)]
+
+
+def test_a_duckdb_sessions_default_order_changes_nothing(crowd):
+    client = duckdb.connect()
+    recommender = icfsql.connect(client)
+    recommender.load([(user, item, rating) for user in crowd for item, rating in crowd[user].items()])
+    recommender.configure(vote_budget=20, vote_budget_per_rating=0)
+    before = recommender.recommend(1, None), recommender.similar_items(1), recommender.explain(1, 3)
+    client.execute("SET default_order = 'desc'")
+    assert (recommender.recommend(1, None), recommender.similar_items(1), recommender.explain(1, 3)) == before

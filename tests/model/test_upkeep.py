@@ -180,3 +180,45 @@ def test_a_file_named_like_the_schema_works(tmp_path):
         recommender.rate(1, 2, 5)
     with icfsql.connect(tmp_path / "icf.duckdb", read_only=True) as recommender:
         assert recommender.recommend(2)[0].item_id == 2
+
+
+def test_an_old_file_does_not_undo_a_live_rating(client):
+    recommender, old = icfsql.connect(client), [(1, 1, 2, "2020-01-01"), (1, 2, 2, "2020-01-01")]
+    recommender.load(old[:1])
+    recommender.rate(1, 1, 5)
+    client.execute("INSERT INTO icf.ratings (user_id, item_id, rating) VALUES (1, 2, 4)")
+    recommender.load(old)
+    assert rows(client, "SELECT rating FROM icf.ratings ORDER BY item_id") == [(5,), (4,)]
+
+
+def test_columns_of_the_users_own_are_never_lost(client, holding):
+    recommender = holding({1: {1: 2, 2: 3}})
+    client.execute("ALTER TABLE icf.ratings ADD COLUMN review text")
+    client.execute("UPDATE icf.ratings SET review = 'fine'")
+    recommender.rate(1, 1, 5)
+    recommender.load([(1, 2, 4)])
+    with pytest.raises(icfsql.ModelError, match="your column review"):
+        recommender.configure(user_type="text")
+    assert rows(client, "SELECT rating, review FROM icf.ratings ORDER BY 1") == [(4, "fine"), (5, "fine")]
+    assert recommender.verify(sample=0).ok
+
+
+def test_the_settings_row_stays(client):
+    icfsql.connect(client).init()
+    for statement in ("DELETE FROM icf.settings", "TRUNCATE icf.settings"):
+        with pytest.raises(DRIVER_ERRORS, match="cannot be deleted"):
+            client.execute(statement)
+
+
+def test_an_open_recommender_follows_another_clients_changes(client, holding):
+    other = holding({1: {1: 4}, 2: {1: 4, 2: 5}})
+    other.configure(icf_threshold=4.5)
+    first, second = icfsql.connect(client), icfsql.connect(client)
+    other.load([("a", 1, 80), ("b", 1, 80), ("b", 2, 95)], replace=True)
+    assert first.predict_all([("a", 2)], method="wso")[0].prediction == 95
+    second.rate("c", 1, 50)
+    assert second.settings()["icf_threshold"] == pytest.approx(700 / 9)
+
+
+def test_half_stars_in_a_small_file_allow_a_half_star(holding):
+    assert holding({1: {1: 2, 2: 3.5, 3: 4}}).model.scale == (0.5, 5)

@@ -149,7 +149,7 @@ def test_verify_finds_damage_in_each_table(database):
         client.execute(
             "UPDATE icf._item_pairs SET sum_ab = sum_ab + 1 WHERE a = 1 AND b = 2;"
             "DELETE FROM icf._user_pairs WHERE a = 1 AND b = 2;"
-            "DELETE FROM icf._by_item WHERE user_id = 1 AND item_id = 0;"
+            "INSERT INTO icf._by_item VALUES (999, 999, 10000);"
             "UPDATE icf._user_sums SET squares = 0 WHERE user_id = 1;"
             "UPDATE icf._state SET total = 0"
         )

@@ -19,14 +19,15 @@ _SMALL_RATINGS = 200_000
 class Bench:
     def __init__(self, engine: DuckEngine, data: Data, protocol: Protocol, progress: Progress) -> None:
         self.engine, self.data, self.protocol, self._progress = engine, data, protocol, progress
-        self._templates = Templates(data.model, "duckdb")
+        self._templates = Templates(data.model, "duckdb")  # until a recommender is built
         self._installed: Installed | None = None
         self.fold = 1
 
     def sql(self, macro: str, *arguments: Any) -> str:
         """`macro` is `file.name`, in sql/evaluation."""
         file, name = macro.split(".")
-        return self._templates.macro(f"evaluation/{file}.sql", name, *arguments)
+        templates = self._installed.templates if self._installed else self._templates
+        return templates.macro(f"evaluation/{file}.sql", name, *arguments)
 
     def run(self, macro: str, *arguments: Any) -> None:
         self.engine.run(self.sql(macro, *arguments))
@@ -69,14 +70,14 @@ class Bench:
 
         def fill(installed: Installed) -> None:
             install.write_settings(installed, self.data.settings)
-            self.run("data.fill", training, with_trust)
-            building.build(installed, fresh=True)
+            if with_trust:
+                self.run("data.fill_trust")
+            building.build(installed, fresh=True, stand_in=f"({training})")
 
         # A small model is refilled faster than it is installed. A large one must give its memory back.
         if (last := self._installed) and last.model == model and not fits and self._is_small:
             with self.engine.transaction():
-                self.run("data.refill", training)
-                building.build(last)
+                building.build(last, stand_in=f"({training})")
             return last
         if last:
             install.uninstall(last, drop_data=True)

@@ -8,8 +8,8 @@ from icfsql.recommender import Recommender
 
 MOST_RATED = "most_rated"
 LIST_LENGTH = 10
-# Rows of pair sums and evidence in one statement: about 1 GB.
-BATCH_ROWS = 8_000_000
+# Rows of pair sums and evidence in one statement: about 250 MB.
+BATCH_ROWS = 2_000_000
 _USER_BASED = {"icf", "pearson"}
 _BY_USEFULNESS = {"liuso", "eiuso", "mso"}
 
@@ -24,15 +24,14 @@ def score_fold(bench: Bench, fold: int) -> None:
     ranks_by_pairs = ranks and bool(item_based - {"default", "wso"})
     if subtracts:
         if predicts:
-            bench.build("SELECT * FROM assigned", reread=passes > 2)
-            _predict(bench)
+            _predict(bench, bench.build("SELECT * FROM assigned", reread=passes > 2))
         if ranks:
             # A list cannot be had by subtraction, so each ranked user gives up one rating, all at once.
             _rank(bench, bench.build(bench.sql("ranking.all_but_wanted"), reread=ranks_by_pairs))
         return
     installed = bench.build(bench.sql("splits.training", fold), reread=passes > 2 or ranks_by_pairs)
     if predicts:
-        _predict(bench)
+        _predict(bench, installed)
     if ranks:
         _rank(bench, installed)
 
@@ -44,15 +43,16 @@ def _choose_wanted(bench: Bench) -> bool:
     return bench.count("wanted") > 0
 
 
-def _predict(bench: Bench) -> None:
+def _predict(bench: Bench, installed: Installed) -> None:
     protocol = bench.protocol
+    by_user = _USER_BASED if installed.model.may_cache("item") else _USER_BASED | {"wso"}
     held_out = protocol.split.subtracts
     bench.run("predictions.add_truths", bench.fold, held_out)
     if _BY_USEFULNESS & set(protocol.methods):
         bench.run("predictions.start_errors")
         _in_batches(bench, "Weighing items", "item", "judged_ratings", "predictions.add_errors")
     for method in protocol.methods:
-        axis = "user" if method in _USER_BASED else "item"
+        axis = "user" if method in by_user else "item"
         errors = "item_errors" if method in _BY_USEFULNESS else None
         arguments = (method, protocol.support_for(method) or 1, held_out, errors)
         _in_batches(bench, f"Predicting with {method}", axis, "tested", "predictions.predict", *arguments)

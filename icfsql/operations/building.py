@@ -54,13 +54,16 @@ def cache_choices(installed: Installed) -> list[CacheChoice]:
     return choices
 
 
-def build(installed: Installed, progress: Progress = silent, fresh: bool = False) -> None:
-    """Within a transaction, recomputes the derived tables. `fresh` ones were made in that transaction."""
+def build(installed: Installed, progress: Progress = silent, fresh: bool = False, stand_in: str = "") -> None:
+    """Within a transaction, recomputes the derived tables. `fresh` ones were made in that transaction.
+
+    A recommender that is only read can be built from the relation `stand_in`, and its own table left empty.
+    """
     engine, templates = installed.engine, installed.templates
     progress("Sorting the ratings", None)
     if not fresh:
         engine.run(step(installed, "claim") + templates.macro(_REBUILD, "clear"))
-    engine.run(templates.macro(_REBUILD, "ratings") + templates.macro(_REBUILD, "summaries"))
+    engine.run(templates.macro(_REBUILD, "ratings", stand_in) + templates.macro(_REBUILD, "summaries"))
     cached = [choice for choice in cache_choices(installed) if choice.cached]
     _refuse_what_cannot_fit(installed, cached)
     for choice in cached:

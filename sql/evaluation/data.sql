@@ -33,16 +33,8 @@ SELECT {{ engine.as_id("truster_id", model.user_type) }} AS truster_id, {{ engin
 FROM read_parquet({{ file | literal }})
 {%- endmacro %}
 
-{% macro fill(training, with_trust) -%}
-INSERT INTO {{ schema }}.ratings (user_id, item_id, rating) SELECT user_id, item_id, rating FROM ({{ training }});
-{% if with_trust %}
-INSERT INTO {{ schema }}.trust SELECT truster_id, trustee_id FROM given_trust;
-{% endif %}
-{%- endmacro %}
-
-{% macro refill(training) -%}
-DELETE FROM {{ schema }}.ratings;
-{{ fill(training, with_trust=false) }}
+{% macro fill_trust() -%}
+INSERT INTO {{ schema }}.trust SELECT truster_id, trustee_id FROM given_trust
 {%- endmacro %}
 
 {# Whether `auto` would cache the item pairs of these ratings. #}

@@ -9,8 +9,8 @@
 #}
 {% import "methods/common.sql" as common with context %}
 {% import "methods/item_evidence.sql" as items with context %}
+{% import "methods/linear_slope_one.sql" as linear with context %}
 {% import "methods/usefulness.sql" as useful with context %}
-{% import "model/pairs.sql" as pairs with context %}
 
 {% macro family(scope, boosts=none, usefulness=none, by_frequency=true) -%}
 {{ items.evidence(scope, ["n", "sum_a", "sum_b"], boosts) }},
@@ -58,62 +58,6 @@ scores AS (
 )
 {%- endmacro %}
 
-{#
-  Weighted Slope One for all items. Its sums are linear in the co-ratings, so they need no grouping by
-  pair, and what the cache lacks can be summed per co-rater first: one pass over the ratings at most.
-  Without an index, that pass is quicker than finding the user's items in the cache.
-#}
-{% macro weighted_for_all_items() -%}
-{% set cached = engine.has_indexes %}
-{% set own_raters -%}
-own AS o
-{{ engine.lookup(schema ~ "._item_rows", "r", "r.item_id = o.item_id") }}
-{%- endset %}
-co_raters AS (
-    SELECT o.subject, r.user_id, {{ "r.pending, " if cached }}{{ engine.real("sum(r.sign)") }} AS n, sum(r.sign * (o.value - r.value)) AS lead
-    FROM {{ own_raters | indent(4) }}
-    GROUP BY o.subject, r.user_id{{ ", r.pending" if cached }}
-),
-scores AS (
-    SELECT t.subject, t.item_id, sum(t.total) / sum(t.n) AS score, sum(t.n) AS support
-    FROM (
-    {% if cached %}
-        SELECT o.subject, c.b AS item_id, {{ engine.real("c.n") }} AS n, c.sum_b - c.sum_a + c.n * o.value AS total
-        FROM own AS o
-        {{ engine.lookup(schema ~ "._item_pairs", "c", "c.a = o.item_id") }}
-        WHERE {{ pairs.is_cached("item") }}
-        UNION ALL
-        {% set lacking %}
-        {% call(sign) pairs.uncached_co_ratings("item", "co_raters", "true") %}
-        {{ from_co_rater(sign) }}
-        {% endcall %}
-        {% endset %}
-        {{ lacking | indent(8) }}
-        UNION ALL
-        -- Summing per co-rater made each rated item evidence for itself. This takes that back.
-        SELECT o.subject, o.item_id, -r.sign, -r.sign * o.value
-        FROM {{ own_raters | indent(8) }}
-        WHERE (r.pending OR NOT {{ pairs.is_cached("item") }}) AND {{ engine.argument("include_rated") }}
-    {% else %}
-        SELECT {{ from_co_rater("y.sign") }}
-        FROM co_raters AS x
-        {{ engine.join_many(schema ~ "._user_rows", "y", "y.user_id = x.user_id", "user") }}
-        UNION ALL
-        -- Summing per co-rater made each rated item evidence for itself. This takes that back.
-        SELECT o.subject, o.item_id, -i.n, -i.n * o.value
-        FROM own AS o
-        {{ common.totals("item", "i", "o.item_id") }}
-    {% endif %}
-    ) AS t
-    GROUP BY t.subject, t.item_id
-    HAVING sum(t.n) > 0
-)
-{%- endmacro %}
-
-{% macro from_co_rater(sign) -%}
-x.subject, y.item_id, {{ sign }} * x.n AS n, {{ sign }} * (x.n * y.value + x.lead) AS total
-{%- endmacro %}
-
 {% macro chosen_boosts() -%}
 (
     SELECT user_id, boost FROM {{ schema }}._indegrees WHERE {{ common.setting("mso_weight") }} = 'indegree'
@@ -123,7 +67,9 @@ x.subject, y.item_id, {{ sign }} * x.n AS n, {{ sign }} * (x.n * y.value + x.lea
 {%- endmacro %}
 
 {% macro slope_one(scope) %}{{ family(scope, by_frequency=false) }}{% endmacro %}
-{% macro wso(scope) %}{{ family(scope) if scope.targeted else weighted_for_all_items() }}{% endmacro %}
+{% macro wso(scope) -%}
+{{ linear.all_items() if not scope.targeted else family(scope) if model.may_cache("item") else linear.targets(scope) }}
+{%- endmacro %}
 {% macro idbso(scope) %}{{ family(scope, boosts=schema ~ "._indegrees") }}{% endmacro %}
 {% macro prbso(scope) %}{{ family(scope, boosts=schema ~ "._pageranks") }}{% endmacro %}
 {% macro liuso(scope) %}{{ family(scope, usefulness=useful.linear) }}{% endmacro %}

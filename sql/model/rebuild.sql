@@ -2,6 +2,7 @@
 {% import "model/budget.sql" as budget with context %}
 {% import "model/netting.sql" as netting with context %}
 {% import "model/pairs.sql" as pairs with context %}
+{% import "model/source.sql" as source with context %}
 {% import "model/totals.sql" as totals with context %}
 {% set DERIVED = ["_by_user", "_by_item", "_user_sums", "_item_sums", "_user_pairs", "_item_pairs"] %}
 
@@ -11,14 +12,15 @@ DELETE FROM {{ schema }}.{{ table }};
 {% endfor %}
 {%- endmacro %}
 
-{# The folded ratings. The log is emptied in the snapshot that the ratings are read in. #}
-{% macro ratings() -%}
+{# The folded ratings. The log is emptied in the snapshot that the ratings are read in.
+   `stand_in` is a relation to read in place of the recommender's own table. #}
+{% macro ratings(stand_in=none) -%}
 {% import engine.name ~ "/following.sql" as following with context %}
 DELETE FROM {{ schema }}._gaps;
 {{ following.recopy() }}
 {{ engine.in_one_snapshot_with("DELETE FROM " ~ schema ~ "._log") }}
 INSERT INTO {{ schema }}._by_user (user_id, item_id, value, copies, total)
-{{ netting.folded(schema ~ "._source") }}
+{{ netting.folded("(" ~ source.rows(stand_in) ~ ")" if stand_in else schema ~ "._source") }}
 ORDER BY 1, 2;
 {%- endmacro %}
 

@@ -72,13 +72,13 @@ WHERE p.user_id IS NOT NULL AND p.item_id IS NOT NULL AND p.rating IS NOT NULL
 {%- endmacro %}
 
 {# Every rating of the followed table. `value` is NULL where the row is left out. #}
-{% macro rows() -%}
+{% macro rows(table=schema ~ ".ratings") -%}
 {% if model.attached %}
 {{ classed(schema ~ "._followed") }}
 {%- else %}
 SELECT {{ engine.as_id("r.user_id", model.user_type) }} AS user_id, {{ engine.as_id("r.item_id", model.item_type) }} AS item_id,
        CASE WHEN {{ is_rating("r.rating") }} THEN {{ to_value("r.rating") }} END AS value
-FROM {{ schema }}.ratings AS r
+FROM {{ table }} AS r
 {%- endif %}
 {%- endmacro %}
 

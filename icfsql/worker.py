@@ -20,6 +20,9 @@ LEASE_SECONDS = 15  # writers fold again this long after a worker's round was du
 _VACUUM_AFTER = 2000  # log rows
 _LONGEST_PAUSE = 30.0
 _CHORE_REST = 10  # PageRank is computed whole, so it gets a tenth of the time at most
+# A fold writes about 100,000 pair rows a second. Against five times that, it would only slow the writers.
+_BURST_ROWS_PER_SECOND = 500_000
+LONGEST_BURST_SECONDS = 60.0
 
 
 def run(
@@ -62,6 +65,26 @@ def run(
             stop.wait(pause)
 
 
+class Bursts:
+    """Tells when changes arrive far faster than they can be folded. One rebuild afterwards is then cheaper."""
+
+    def __init__(self) -> None:
+        self._pending, self._seen_at = 0, -math.inf
+        self._since: float | None = None
+
+    def should_wait(self, pending: int, rows_each: float, now: float) -> bool:
+        if (seconds := now - self._seen_at) >= 1:  # a shorter look could fall between two commits
+            if (pending - self._pending) * rows_each <= _BURST_ROWS_PER_SECOND * seconds:
+                self._since = None
+            elif self._since is None:
+                self._since = now
+            self._pending, self._seen_at = pending, now
+        return self._since is not None and now - self._since < LONGEST_BURST_SECONDS
+
+    def note_folded(self, changes: int) -> None:
+        self._pending, self._since = self._pending - changes, None
+
+
 class _Worker:
     def __init__(
         self,
@@ -78,6 +101,7 @@ class _Worker:
         self._renew_at = self._chores_at = 0.0
         self._unvacuumed = 0
         self._file_as_left: object = None
+        self._bursts = Bursts()
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -140,8 +164,11 @@ class _Worker:
             engine.run(building.step(self._find(engine), "relieve_writers", self._lease))
             self._renew_at = time.monotonic() + LEASE_SECONDS / 3
         assert self._installed
-        ((pending, incomplete, chores),) = engine.rows(building.step(self._installed, "work"))
+        ((pending, incomplete, chores, rows_each),) = engine.rows(building.step(self._installed, "work"))
+        if self._bursts.should_wait(pending, rows_each, time.monotonic()) and not incomplete:
+            return False
         folded = self._sync(self._find(engine), BATCH) if pending or incomplete else 0
+        self._bursts.note_folded(folded)
         if chores and (began := time.monotonic()) >= self._chores_at:
             with engine.transaction():
                 engine.run(building.step(self._installed, "claim") + building.step(self._installed, "chores"))

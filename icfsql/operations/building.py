@@ -120,7 +120,8 @@ def tidy(installed: Installed) -> None:
 
 
 def pending(installed: Installed) -> int:
-    return int(installed.engine.value(f"SELECT count(*) FROM {installed.schema}._log"))
+    log = installed.templates.macro("model/netting.sql", "all_of")
+    return int(installed.engine.value(f"SELECT count(*) FROM {log}"))
 
 
 def step(installed: Installed, name: str, *arguments: object) -> str:

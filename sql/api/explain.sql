@@ -20,14 +20,15 @@ CAST({{ count }} AS bigint) || CASE WHEN {{ count }} = 1 THEN ' person' ELSE ' p
 
 {% macro explain() -%}
 {% set item = engine.as_id(engine.argument("for_item"), model.item_type) %}
+{% set scope = {"many": false, "targeted": false} %}
 {% set title = "coalesce(i.title, CAST(t.item_id AS text))" %}
 WITH {{ subjects.one_user() }},
 {{ popular.overall() }},
-{{ vote.voters({"many": false}) }},
+{{ vote.voters(scope) }},
 ballots AS {{ engine.computed_once }}(
     SELECT v.user_id, max(v.overlap) AS overlap, sum(r.sign * r.value) AS value, sum({{ vote.ballot("v", "r") }}) AS ballot
     FROM voters AS v
-    JOIN their_ratings AS r ON r.user_id = v.user_id
+    {{ vote.their_ratings(scope, "v", "r") }}
     WHERE r.item_id = {{ item }}
     GROUP BY v.user_id
     HAVING sum(r.sign) > 0
@@ -40,12 +41,11 @@ evidence AS (
     FROM verdict AS d
     WHERE d.score > 0
     UNION ALL
-    SELECT 'item', o.item_id, max(w.value), sum(r.sign),
+    SELECT 'item', o.item_id, max(o.value), sum(r.sign),
            {{ common.rounded("sum(b.ballot * " ~ vote.shared("o", "r") ~ " / b.overlap) / max(d.score)") }}
     FROM ballots AS b
-    JOIN their_ratings AS r ON r.user_id = b.user_id
+    {{ vote.their_ratings(scope, "b", "r") }}
     JOIN telling AS o ON o.item_id = r.item_id
-    JOIN own AS w ON w.item_id = o.item_id
     JOIN verdict AS d ON d.score > 0
     WHERE o.item_id <> {{ item }}
     GROUP BY o.item_id

@@ -1,8 +1,8 @@
 {# The filters and the page that every list shares. Orders spell out ASC: a DuckDB session can change the default. #}
 
 {% macro is_wanted(id) -%}
-({{ engine.argument("among") }} IS NULL OR {{ engine.in_array(id, engine.argument("among")) }})
-AND ({{ engine.in_array(id, engine.argument("exclude")) }}) IS NOT TRUE
+{{ engine.in_argument_if_given(id, "among") }}
+AND ({{ engine.in_argument(id, "exclude") }}) IS NOT TRUE
 {%- endmacro %}
 
 {# The last rank asked for. Both terms are capped so that their sum fits a bigint. #}

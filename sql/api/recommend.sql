@@ -4,19 +4,20 @@
 {% import "methods/index.sql" as methods with context %}
 {% import "methods/popular.sql" as popular with context %}
 
-{# `who` defines `subjects` and `own`. Yields (subject, rank, item_id, score, source). #}
+{# `who` defines `subjects` and `own`. Yields (rank, item_id, score, source), after the subject if there are `many`. #}
 {% macro recommend(method, who, many=false) -%}
 {% set scope = {"many": many, "targeted": false, "held_out": false} %}
+{% set s_, o_ = common.subject(scope, "s"), common.subject(scope, "o") %}
 {% set keep_rated = engine.derived("coalesce(_include_rated, false)") %}
 WITH {{ who }},
 {{ popular.overall() }},
 {{ methods.scores(method, scope) }},
 personal AS (
 {% if method == "default" %}
-    SELECT s.subject, s.item_id, s.score FROM scores AS s WHERE s.score > 0
+    SELECT {{ s_ }}s.item_id, s.score FROM scores AS s WHERE s.score > 0
 {% else %}
     {% set score = common.rounded(common.as_rating("s.score")) %}
-    SELECT s.subject, s.item_id, {{ score }} AS score
+    SELECT {{ s_ }}s.item_id, {{ score }} AS score
     FROM scores AS s
     WHERE s.support >= {{ engine.derived("coalesce(_min_support, 1)") }}
     {% if method == "icf" %}
@@ -25,24 +26,24 @@ personal AS (
 {% endif %}
 ),
 offers AS (
-    SELECT subject, item_id, score, {{ engine.real("NULL") }} AS popularity, 0 AS rated FROM personal
+    SELECT s.*, {{ engine.real("NULL") }} AS popularity, 0 AS rated FROM personal AS s
     UNION ALL
-    SELECT subject, item_id, NULL, NULL, 1 FROM own WHERE NOT {{ keep_rated }}
+    SELECT {{ o_ }}o.item_id, NULL, NULL, 1 FROM own AS o WHERE NOT {{ keep_rated }}
 {% if method != "icf" %}
     UNION ALL
     {{ filling(many, keep_rated) | indent(4) }}
 {% endif %}
 )
-SELECT t.subject, t.place AS rank, t.item_id, t.score,
+SELECT {{ common.subject(scope, "t") }}t.place AS rank, t.item_id, t.score,
        CASE WHEN t.tier = 1 THEN {{ method | literal }} ELSE 'popular' END AS source
 FROM (
     {% set page %}
     {% call paging.page("t.tier ASC, t.score DESC, t.item_id ASC", many) %}
-SELECT o.subject, o.item_id, coalesce(max(o.score), max(o.popularity)) AS score,
+SELECT {{ o_ }}o.item_id, coalesce(max(o.score), max(o.popularity)) AS score,
        CASE WHEN max(o.score) IS NULL THEN 2 ELSE 1 END AS tier
 FROM offers AS o
 WHERE {{ paging.is_wanted("o.item_id") | indent(2) }}
-GROUP BY o.subject, o.item_id
+GROUP BY {{ o_ }}o.item_id
 HAVING max(o.rated) = 0
     {% endcall %}
     {% endset %}
@@ -67,7 +68,7 @@ FROM (
     WHERE {{ paging.is_wanted("t.item_id") | indent(6) }}
 {% endcall %}
 {%- elif engine.skips_unneeded_steps %}
-SELECT 0, p.item_id, NULL, p.score, 0
+SELECT p.item_id, NULL, p.score, 0
 FROM (
     SELECT * FROM ({{ scored | indent(4) }}) AS t
     WHERE {{ paging.is_wanted("t.item_id") | indent(6) }}
@@ -83,7 +84,7 @@ WHERE {{ paging.last_rank() }} > (
     ) AS enough
 )
 {%- else %}
-SELECT 0, p.item_id, NULL, p.score, 0
+SELECT p.item_id, NULL, p.score, 0
 FROM ({{ scored }}) AS p
 {%- endif %}
 {%- endmacro %}

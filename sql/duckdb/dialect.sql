@@ -18,7 +18,11 @@
 {% macro fail(message) %}error({{ message }}){% endmacro %}
 {# IS TRUE makes the listed ids the side that is hashed, whatever the estimates say. #}
 {% macro is_in(value, query) %}({{ value }} IN ({{ query }})) IS TRUE{% endmacro %}
-{% macro in_array(value, array) %}{{ value }} IN (SELECT unnest({{ array }})){% endmacro %}
+{% macro in_argument(value, name) %}{{ value }} IN (SELECT unnest(_{{ name }}) FROM _arguments){% endmacro %}
+{# One subquery to plan: only a missing list holds a NULL, since list_distinct drops any that are given. #}
+{% macro in_argument_if_given(value, name) -%}
+({{ value }} IN (SELECT unnest(coalesce(list_distinct(_{{ name }}), [NULL])) FROM _arguments)) IS NOT FALSE
+{%- endmacro %}
 {% macro join_many(table, alias, on, axis) %}JOIN {{ table }} AS {{ alias }} ON {{ on }}{% endmacro %}
 {% macro only_if(condition) %}{% endmacro %}
 {% macro in_one_snapshot_with(statement) %}{{ statement }};{% endmacro %}
@@ -33,7 +37,7 @@
 {%- endmacro %}
 
 {# The first `count` rows per subject, numbered as `place`. A LIMIT is refused under a LATERAL call. #}
-{% macro top(order, count, many) -%}
+{% macro top(order, count, many, numbered=true) -%}
 SELECT * FROM (
     SELECT t.*, row_number() OVER ({{ "PARTITION BY t.subject " if many }}ORDER BY {{ order }}) AS place
     FROM (
@@ -44,15 +48,13 @@ WHERE t.place <= {{ count }}
 {%- endmacro %}
 
 {#
-  Per subject and item of `rows`, the sums of `terms` (name: expression over `v`) over the `count` rows of
-  least `closeness`, and their number as `support`. A small heap for each item is far cheaper than a sort.
+  For each of the `keys` of `rows`, the `count` least values of `number`, a row for each. Both are over `v`.
+  A small heap for each key is far cheaper than a sort.
 #}
-{% macro closest_sums(rows, count, terms, in_order) -%}
-SELECT v.subject, v.item_id, least(count(*), max(v.kept)) AS support
-{%- for name, term in terms.items() %}, list_sum(min_by({{ term }}, v.closeness, v.kept)) AS {{ name }}{% endfor %}
-
-FROM (SELECT *, {{ count }} AS kept FROM {{ rows }}) AS v
-GROUP BY v.subject, v.item_id
+{% macro least_numbers(rows, keys, number, count, in_order) -%}
+SELECT {{ keys }}, unnest(min({{ number }}, {{ count }})) AS number
+FROM {{ rows }} AS v
+GROUP BY {{ keys }}
 {%- endmacro %}
 
 {% macro both(table, one, other) -%}

@@ -6,9 +6,9 @@
   `unpaired_too` adds the other items that share none, with a NULL `n`.
 #}
 {% macro evidence(scope, sums, boosts=none, unpaired_too=false) -%}
-rated_items AS (SELECT DISTINCT item_id FROM own),
+rated_items AS (SELECT {{ "DISTINCT " if scope.many }}item_id FROM own),
 {% if scope.targeted %}
-target_items AS (SELECT DISTINCT item_id FROM targets),
+target_items AS (SELECT {{ "DISTINCT " if scope.many }}item_id FROM asked),
 item_pairs AS (
     {{ pairs.present("item", "target_items", "rated_items", sums, boosts) | indent(4) }}
 ),

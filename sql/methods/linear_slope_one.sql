@@ -15,64 +15,65 @@ own AS o
 {%- endmacro %}
 
 {# The caller gives rows (subject, item_id, n, total), and may read `co_raters`. #}
-{% macro scores(split_pending=false) -%}
+{% macro scores(scope, split_pending=false) -%}
+{% set o_, t_ = common.subject(scope, "o"), common.subject(scope, "t") %}
 {% set pending = ", r.pending" if split_pending %}
 co_raters AS (
-    SELECT o.subject, r.user_id{{ pending }}, {{ engine.real("sum(r.sign)") }} AS n, sum(r.sign * (o.value - r.value)) AS lead
+    SELECT {{ o_ }}r.user_id{{ pending }}, {{ engine.real("sum(r.sign)") }} AS n, sum(r.sign * (o.value - r.value)) AS lead
     FROM {{ own_raters() | indent(4) }}
-    GROUP BY o.subject, r.user_id{{ pending }}
+    GROUP BY {{ o_ }}r.user_id{{ pending }}
 ),
 scores AS (
-    SELECT t.subject, t.item_id, sum(t.total) / sum(t.n) AS score, sum(t.n) AS support
+    SELECT {{ t_ }}t.item_id, sum(t.total) / sum(t.n) AS score, sum(t.n) AS support
     FROM (
         {{ caller() | trim | indent(8) }}
     ) AS t
-    GROUP BY t.subject, t.item_id
+    GROUP BY {{ t_ }}t.item_id
     HAVING sum(t.n) > 0
 )
 {%- endmacro %}
 
-{% macro from_co_rater(sign) -%}
-x.subject, y.item_id, {{ sign }} * x.n AS n, {{ sign }} * (x.n * y.value + x.lead) AS total
+{% macro from_co_rater(scope, sign) -%}
+{{ common.subject(scope, "x") }}y.item_id, {{ sign }} * x.n AS n, {{ sign }} * (x.n * y.value + x.lead) AS total
 {%- endmacro %}
 
-{% macro self_evidence(count="i.n") -%}
-SELECT o.subject, o.item_id, -({{ count }}), -({{ count }}) * o.value
+{% macro self_evidence(scope) -%}
+{% set count = "i.n - 1" if scope.held_out else "i.n" %}
+SELECT {{ common.subject(scope, "o") }}o.item_id, -({{ count }}), -({{ count }}) * o.value
 FROM own AS o
 {{ common.totals("item", "i", "o.item_id") }}
 {%- endmacro %}
 
 {# One pass over the ratings at most. Without an index, that is quicker than finding the user's items in the cache. #}
-{% macro all_items() -%}
-{% call scores(split_pending=engine.has_indexes) %}
+{% macro all_items(scope) -%}
+{% call scores(scope, split_pending=engine.has_indexes) %}
 {% if engine.has_indexes %}
-SELECT o.subject, c.b AS item_id, {{ engine.real("c.n") }} AS n, c.sum_b - c.sum_a + c.n * o.value AS total
-FROM own AS o
+SELECT {{ common.subject(scope, "o") }}c.b AS item_id, {{ engine.real("c.n") }} AS n, c.sum_b - c.sum_a + c.n * o.value AS total
+FROM (SELECT * FROM own WHERE {{ pairs.is_cached("item") }} OFFSET 0) AS o
 {{ engine.lookup(schema ~ "._item_pairs", "c", "c.a = o.item_id") }}
-WHERE {{ pairs.is_cached("item") }}
 UNION ALL
 {% call(sign) pairs.uncached_co_ratings("item", "co_raters", "true") %}
-{{ from_co_rater(sign) }}
+{{ from_co_rater(scope, sign) }}
 {% endcall %}
 
 UNION ALL
-SELECT o.subject, o.item_id, -r.sign, -r.sign * o.value
+SELECT {{ common.subject(scope, "o") }}o.item_id, -r.sign, -r.sign * o.value
 FROM {{ own_raters() }}
 WHERE (r.pending OR NOT {{ pairs.is_cached("item") }}) AND {{ engine.argument("include_rated") }}
 {% else %}
-SELECT {{ from_co_rater("y.sign") }}
+SELECT {{ from_co_rater(scope, "y.sign") }}
 FROM co_raters AS x
 {{ engine.join_many(schema ~ "._user_rows", "y", "y.user_id = x.user_id", "user") }}
 UNION ALL
-{{ self_evidence() }}
+{{ self_evidence(scope) }}
 {% endif %}
 {% endcall %}
 {%- endmacro %}
 
 {# For a model without item pairs. Someone whose rating is held out is no rater of that item. #}
 {% macro targets(scope) -%}
-{% call scores() %}
-SELECT {{ from_co_rater("y.sign") }}
+{% call scores(scope) %}
+SELECT {{ from_co_rater(scope, "y.sign") }}
 FROM (
     SELECT t.subject, r.user_id, r.item_id, r.value, r.sign
     FROM targets AS t
@@ -82,6 +83,6 @@ FROM (
 ) AS y
 JOIN co_raters AS x ON x.subject = y.subject AND x.user_id = y.user_id
 UNION ALL
-{{ self_evidence("i.n - 1" if scope.held_out else "i.n") }}
+{{ self_evidence(scope) }}
 {% endcall %}
 {%- endmacro %}

@@ -27,12 +27,12 @@ END
 
 {# `votes`: the ratings of users whose similarity is above `threshold`. #}
 {% macro votes(scope, threshold) -%}
-selves AS (SELECT DISTINCT user_id FROM subjects),
+selves AS (SELECT user_id FROM subjects),
 {% if scope.targeted %}
 raters AS (
     SELECT t.subject, t.item_id, {{ "t.held, " if scope.held_out }}r.user_id, r.value
     FROM targets AS t
-    {{ engine.lookup(schema ~ "._item_ratings", "r", "r.item_id = t.item_id") }}
+    {{ common.ratings("item", "r", "t.item_id") | indent(4) }}
 ),
 {% endif %}
 user_pairs AS (
@@ -74,7 +74,7 @@ votes AS (
     {% if scope.targeted %}
     JOIN raters AS r ON r.subject = p.subject AND r.user_id = p.user_id
     {% else %}
-    {{ engine.lookup(schema ~ "._user_ratings", "r", "r.user_id = p.user_id") }}
+    {{ common.ratings("user", "r", "p.user_id") | indent(4) }}
     {% endif %}
 {% endif %}
 )
@@ -83,19 +83,24 @@ votes AS (
 {% macro icf(scope) -%}
 {{ votes(scope, common.setting("icf_similarity")) }},
 scores AS (
-    SELECT v.subject, v.item_id, avg({{ engine.real("v.value") }}) AS score, count(*) AS support
+    SELECT {{ common.subject(scope, "v") }}v.item_id, avg({{ engine.real("v.value") }}) AS score, count(*) AS support
     FROM votes AS v
-    GROUP BY v.subject, v.item_id
+    GROUP BY {{ common.subject(scope, "v") }}v.item_id
 )
 {%- endmacro %}
 
+{# Most votes are not among an item's closest. Until that is known, each is one number: its place, then its value. #}
 {% macro pearson(scope) -%}
+{% set keys, word = common.subject(scope, "v") ~ "v.item_id", 2 ** 32 %}
 {{ votes(scope, "0") }},
 scores AS (
-    SELECT v.subject, v.item_id, v.total / v.weight AS score, v.support
+    SELECT {{ keys }}, sum(p.similarity * (p.mean_a + (v.number % {{ word }} - {{ word // 2 }}) - p.mean_b)) / sum(p.similarity) AS score,
+           count(*) AS support
     FROM (
-        {{ engine.closest_sums("votes", common.setting("neighbours"),
-            {"weight": "v.similarity", "total": "v.similarity * (v.mean_a + v.value - v.mean_b)"}, in_order=not scope.targeted) | indent(8) }}
+        {{ engine.least_numbers("votes", keys, "v.closeness * %d + %d + v.value" % (word, word // 2), common.setting("neighbours"),
+                                in_order=not scope.targeted) | indent(8) }}
     ) AS v
+    JOIN similar_peers AS p ON p.closeness = v.number >> 32{{ common.same_subject(scope, "p", "v") }}
+    GROUP BY {{ keys }}
 )
 {%- endmacro %}

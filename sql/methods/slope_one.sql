@@ -31,7 +31,7 @@ usefulness AS {{ engine.computed_once }}(
     {% endif %}
 {% endif %}
 scores AS (
-    SELECT e.subject, e.item_id, sum(e.weight * e.estimate) / sum(e.weight) AS score, sum(e.n) AS support
+    SELECT {{ common.subject(scope, "e") }}e.item_id, sum(e.weight * e.estimate) / sum(e.weight) AS score, sum(e.n) AS support
     FROM (
         SELECT e.subject, e.item_id, e.n,
         {% if boosts %}
@@ -53,7 +53,7 @@ scores AS (
         JOIN usefulness AS x ON x.subject = e.subject AND x.item_id = e.rated_id
         {% endif %}
     ) AS e
-    GROUP BY e.subject, e.item_id
+    GROUP BY {{ common.subject(scope, "e") }}e.item_id
     HAVING sum(e.weight) > 0
 )
 {%- endmacro %}
@@ -68,7 +68,7 @@ scores AS (
 
 {% macro slope_one(scope) %}{{ family(scope, by_frequency=false) }}{% endmacro %}
 {% macro wso(scope) -%}
-{{ linear.all_items() if not scope.targeted else family(scope) if model.may_cache("item") else linear.targets(scope) }}
+{{ linear.all_items(scope) if not scope.targeted else family(scope) if model.may_cache("item") else linear.targets(scope) }}
 {%- endmacro %}
 {% macro idbso(scope) %}{{ family(scope, boosts=schema ~ "._indegrees") }}{% endmacro %}
 {% macro prbso(scope) %}{{ family(scope, boosts=schema ~ "._pageranks") }}{% endmacro %}

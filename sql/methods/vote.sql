@@ -20,49 +20,58 @@
 
 {% macro shared(own, theirs) -%}
 {% set gap = "(" ~ own ~ ".level - " ~ common.level(theirs ~ ".value") ~ ")" %}
-{{ theirs }}.sign * {% if model.has_ratings %}floor({{ own }}.weight * (1 - 2 * {{ gap }} * {{ gap }}) + 0.5){% else %}{{ own }}.weight{% endif %}
+{{ theirs }}.sign * {% if model.has_ratings %}floor({{ own }}.weight * (1 - 2 * {{ gap }} * {{ gap }}) + 0.5e0){% else %}{{ own }}.weight{% endif %}
 {%- endmacro %}
 
 {# One voter's vote on one of their ratings, times 1e10. #}
 {% macro ballot(voter, rating) -%}
-{{ rating }}.sign * floor({{ voter }}.strength * (least({{ popular.relative(common.level(rating ~ ".value"), voter ~ ".mean") }}, 1.25e0) - 0.4e0) + 0.5)
+{{ rating }}.sign * floor({{ voter }}.strength * (least({{ popular.relative(common.level(rating ~ ".value"), voter ~ ".mean") }}, 1.25e0) - 0.4e0) + 0.5e0)
+{%- endmacro %}
+
+{# Joins the signed ratings of `voter`. An index finds them again sooner than they can be kept. #}
+{% macro their_ratings(scope, voter, alias) -%}
+{% if engine.has_indexes -%}
+{{ engine.lookup(schema ~ "._user_rows", alias, alias ~ ".user_id = " ~ voter ~ ".user_id") }}
+{%- else -%}
+JOIN their_ratings AS {{ alias }} ON {{ alias }}.user_id = {{ voter }}.user_id{{ common.same_subject(scope, alias, voter) }}
+{%- endif %}
 {%- endmacro %}
 
 {# `telling`, the user's items with their weights, and `voters`. Reads `overall`. #}
 {% macro voters(scope) -%}
+{% set o_, c_, r_, v_ = common.subject(scope, "o"), common.subject(scope, "c"), common.subject(scope, "r"), common.subject(scope, "v") %}
 {% set by_rarity = common.per_subject(scope, "w") ~ "ORDER BY w.raters / (w.level + 0.1e0) ASC, w.item_id ASC" %}
 {% set everything = "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING" %}
 telling AS {{ engine.computed_once }}(
-    SELECT w.subject, w.user_id, w.item_id, w.level, w.weight, w.cost, w.size, w.whole_weight, w.spent,
-           c.vote_budget + c.vote_budget_per_rating * least(w.size, 500) AS budget
+    SELECT w.*, c.vote_budget + c.vote_budget_per_rating * least(w.size, 500) AS budget
     FROM (
         SELECT w.*, sum(w.cost) OVER ({{ by_rarity }} {{ RUNNING }}) - w.cost AS spent,
                count(*) OVER ({{ by_rarity }} {{ everything }}) AS size,
                sum(w.weight) OVER ({{ by_rarity }} {{ everything }}) AS whole_weight
         FROM (
-            SELECT o.subject, o.user_id, o.item_id, {{ common.level("o.value") }} AS level, i.n AS raters,
-                   floor(1e9 * ({{ common.level("o.value") }} + 0.1e0) / sqrt(i.n + 50) + 0.5) AS weight,
+            SELECT {{ o_ }}o.user_id, o.item_id, o.value, {{ common.level("o.value") }} AS level, i.n AS raters,
+                   floor(1e9 * ({{ common.level("o.value") }} + 0.1e0) / sqrt(i.n + 50) + 0.5e0) AS weight,
                    CASE WHEN i.n > 1 OR o.user_id IS NULL THEN i.n + {{ PROBE }} ELSE 0 END AS cost
             FROM own AS o
             {{ common.totals("item", "i", "o.item_id") }}
         ) AS w
     ) AS w
-    CROSS JOIN (SELECT * FROM {{ schema }}.settings WHERE only_row{{ " LIMIT 1" if engine.has_indexes }}) AS c
+    {{ common.settings("c") }}
 ),
 -- Someone who has rated nothing but what they share has nothing to offer.
-candidates AS {{ engine.computed_once }}(
+candidates AS (
     {% set shortlist %}
-    {% call engine.top("t.overlap DESC, t.user_id ASC", SHORTLIST, scope.many) %}
-SELECT c.subject, c.user_id, c.overlap, c.budget, v.n AS their_size
+    {% call engine.top("t.overlap DESC, t.user_id ASC", SHORTLIST, scope.many, numbered=false) %}
+SELECT {{ c_ }}c.user_id, c.overlap, c.budget, v.n AS their_size
 FROM (
-    SELECT o.subject, r.user_id, sum({{ shared("o", "r") }}) AS overlap,
+    SELECT {{ o_ }}r.user_id, sum({{ shared("o", "r") }}) AS overlap,
            sum(r.sign) AS hits, max(o.budget) AS budget
     FROM (SELECT * FROM telling AS o WHERE o.cost > 0 AND o.spent < o.budget) AS o
     {{ engine.lookup(schema ~ "._item_rows", "r", "r.item_id = o.item_id") }}
-    WHERE r.user_id <> o.user_id OR o.user_id IS NULL
-    GROUP BY o.subject, r.user_id
+    WHERE r.user_id IS DISTINCT FROM o.user_id
+    GROUP BY {{ o_ }}r.user_id
     {# In this order, the lookups stop as soon as the shortlist is full. #}
-    {{ "ORDER BY 3 DESC, 2" if engine.skips_unneeded_steps }}
+    {{ "ORDER BY overlap DESC, r.user_id" if engine.skips_unneeded_steps }}
 ) AS c
 {{ common.totals("user", "v", "c.user_id") }}
 WHERE c.overlap > 0 AND v.n > c.hits
@@ -71,7 +80,7 @@ WHERE c.overlap > 0 AND v.n > c.hits
     {{ shortlist | indent(4) }}
 ),
 chosen AS (
-    SELECT c.subject, c.user_id, c.their_size
+    SELECT {{ c_ }}c.user_id, c.their_size
     FROM (
         SELECT c.*, sum(c.their_size + {{ PROBE }}) OVER (
                    {{ common.per_subject(scope, "c") }}ORDER BY c.overlap / (c.their_size + 5) DESC, c.user_id ASC {{ RUNNING }}
@@ -80,23 +89,23 @@ chosen AS (
     ) AS c
     WHERE c.spent < c.budget
 ),
-their_ratings AS {{ engine.computed_once }}(
-    SELECT c.subject, c.user_id, c.their_size, r.item_id, r.value, r.sign
+their_ratings AS (
+    SELECT {{ c_ }}c.user_id, c.their_size, r.item_id, r.value, r.sign
     FROM chosen AS c
     {{ engine.lookup(schema ~ "._user_rows", "r", "r.user_id = c.user_id") }}
 ),
 voters AS {{ engine.computed_once }}(
-    SELECT v.subject, v.user_id, v.overlap, g.mean, 1e10 * v.closeness * v.closeness * v.closeness AS strength
+    SELECT {{ v_ }}v.user_id, v.overlap, g.mean, 1e10 * v.closeness * v.closeness * v.closeness AS strength
     FROM (
         SELECT v.*, v.overlap / v.whole_weight * v.root * sqrt(v.root) AS closeness
         FROM (
             SELECT v.*, sqrt((v.size + (5 + 100 / v.size)) / (v.their_size + (5 + 100 / v.size))) AS root
             FROM (
-                SELECT r.subject, r.user_id, sum({{ shared("o", "r") }}) AS overlap,
+                SELECT {{ r_ }}r.user_id, sum({{ shared("o", "r") }}) AS overlap,
                        max(r.their_size) AS their_size, {{ engine.real("max(o.size)") }} AS size, max(o.whole_weight) AS whole_weight
                 FROM their_ratings AS r
-                JOIN telling AS o ON o.subject = r.subject AND o.item_id = r.item_id
-                GROUP BY r.subject, r.user_id
+                JOIN telling AS o ON o.item_id = r.item_id{{ common.same_subject(scope, "o", "r") }}
+                GROUP BY {{ r_ }}r.user_id
             ) AS v
             WHERE v.overlap > 0
         ) AS v
@@ -108,9 +117,9 @@ voters AS {{ engine.computed_once }}(
 {% macro vote(scope) -%}
 {{ voters(scope) }},
 scores AS (
-    SELECT v.subject, r.item_id, sum({{ ballot("v", "r") }}) / 1e10 AS score
+    SELECT {{ common.subject(scope, "v") }}r.item_id, sum({{ ballot("v", "r") }}) / 1e10 AS score
     FROM voters AS v
-    JOIN their_ratings AS r ON r.subject = v.subject AND r.user_id = v.user_id
-    GROUP BY v.subject, r.item_id
+    {{ their_ratings(scope, "v", "r") }}
+    GROUP BY {{ common.subject(scope, "v") }}r.item_id
 )
 {%- endmacro %}

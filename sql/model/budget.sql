@@ -25,20 +25,24 @@ true
 {{ pair_bound("user") }} <= 1000000 + 20 * n
 {%- endmacro %}
 
+{# Work is counted in pair rows written. A rating's own rows cost about four of them. #}
+{% set PER_RATING = 4 %}
+
+{# A change touches two pair rows for each rating that shares its other key. #}
+{% macro rows_per_change() -%}
+{{ PER_RATING }}{% for axis in axes %} + CASE WHEN {{ axis }}_cached THEN 2.0 * {{ other[axis] }}_overlaps / (n + 1) ELSE 0 END{% endfor %}
+{%- endmacro %}
+
 {#
-  Whether to fold the log, and not to rebuild. Work is counted in pair rows written. A change touches
-  two for each rating that shares its other key, and a rebuild writes them all. A key that is not whole
-  means that writes were missed or logged twice, which only a rebuild mends.
+  Whether to fold the log, and not to rebuild, which writes every row at about half the cost for each.
+  A key that is not whole means that writes were missed or logged twice, which only a rebuild mends.
 #}
 {% macro fold_will_do() -%}
 {% import "model/netting.sql" as netting with context %}
-{# A rating's own rows cost about four pair rows, and on both engines a row costs a fold about twice as much. #}
-{% set per_rating, fold_premium = 4, 2 %}
-{% set per_change %}{{ per_rating }}{% for axis in axes %} + CASE WHEN {{ axis }}_cached THEN 2.0 * {{ other[axis] }}_overlaps / (n + 1) ELSE 0 END{% endfor %}{% endset %}
-{% set rebuild %}{{ per_rating }} * n{% for axis in axes %} + CASE WHEN {{ axis }}_cached THEN {{ pair_bound(axis) }} ELSE 0 END{% endfor %}{% endset %}
+{% set rebuild %}{{ PER_RATING }} * n{% for axis in axes %} + CASE WHEN {{ axis }}_cached THEN {{ pair_bound(axis) }} ELSE 0 END{% endfor %}{% endset %}
 SELECT CASE
     WHEN EXISTS (SELECT 1 FROM {{ schema }}._gaps) THEN false
-    WHEN (SELECT count(*) FROM {{ schema }}._log) > 100 + ({{ rebuild }}) / ({{ fold_premium }} * ({{ per_change }})) THEN false
+    WHEN (SELECT count(*) FROM {{ netting.all_of() }}) > 100 + ({{ rebuild }}) / (2 * ({{ rows_per_change() }})) THEN false
     ELSE NOT EXISTS (
         {{ netting.logged_keys(whole=false) | indent(8) }}
     )

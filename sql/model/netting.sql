@@ -1,5 +1,10 @@
 {% import "model/source.sql" as source with context %}
 
+{# All rows of the log or its `view`. Through an index, that stays quick when a backlog has left the table large and empty. #}
+{% macro all_of(view="_log") -%}
+{{ schema }}.{{ view }}{{ " WHERE user_id IS NOT NULL" if engine.has_indexes }}
+{%- endmacro %}
+
 {# Log rows netted per key: the folded value with sign -1, and the present one with sign +1. #}
 {% macro netted(log) -%}
 SELECT k.user_id, k.item_id,
@@ -26,7 +31,7 @@ WHERE CASE WHEN side.sign = 1 THEN k.copies > 0 ELSE k.folded IS NOT NULL END
 SELECT l.*
 FROM (
     SELECT user_id, item_id, sum(sign) AS copies, sum(sign * value) AS total{{ more }}
-    FROM {{ schema }}._log
+    FROM {{ all_of() }}
     GROUP BY user_id, item_id
     ORDER BY user_id, item_id
 ) AS l

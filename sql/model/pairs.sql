@@ -6,6 +6,7 @@
 
   and the same terms, with an empty cache and every row taken as pending, answer without a cache.
 #}
+{% import "model/netting.sql" as netting with context %}
 {% set SUMS = ["n", "sum_a", "sum_b", "sum_aa", "sum_bb", "sum_ab"] %}
 {% set MIRROR = {"n": "n", "sum_a": "sum_b", "sum_b": "sum_a", "sum_aa": "sum_bb", "sum_bb": "sum_aa", "sum_ab": "sum_ab"} %}
 
@@ -82,7 +83,7 @@ WITH half AS (
 {% macro uncached_co_ratings(axis, left, where, few=true, logged=none) -%}
 {% set via = other[axis] ~ "_id" %}
 {% set on = "y." ~ via ~ " = x." ~ via %}
-{% set any_pending = "EXISTS (SELECT 1 FROM " ~ schema ~ "._log)" %}
+{% set any_pending = "EXISTS (SELECT 1 FROM " ~ netting.all_of() ~ ")" %}
 {% set stale = "SELECT * FROM " ~ left ~ " AS w WHERE w.pending OR NOT " ~ is_cached(axis) %}
 SELECT {{ caller("y.sign") | trim | indent(7) }}
 {% if logged %}

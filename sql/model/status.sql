@@ -1,5 +1,6 @@
 {% import "model/budget.sql" as budget with context %}
 {% import engine.name ~ "/catalog.sql" as catalog with context %}
+{% import "model/netting.sql" as netting with context %}
 {% import "model/pagerank.sql" as pagerank with context %}
 
 -- One row for monitoring. It reads no table that is larger than the log or the list of users.
@@ -8,7 +9,7 @@ SELECT CAST((SELECT n FROM {{ schema }}._totals) AS bigint) AS ratings,
 {% for axis in axes %}
        (SELECT count(*) FROM {{ schema }}._{{ axis }}_totals) AS {{ axis }}s,
 {% endfor %}
-       (SELECT count(*) FROM {{ schema }}._log) AS pending,
+       (SELECT count(*) FROM {{ netting.all_of() }}) AS pending,
        folds,
 {% for axis in axes %}
        {{ axis }}_cached AS {{ axis }}_pairs_cached,

@@ -57,8 +57,8 @@ INSERT INTO {{ schema }}._gaps VALUES ('the rows that its table already held hav
 
 -- Writers only append here: +1 for a new value, -1 for an old one. A value is rating * {{ model.unit }}.
 CREATE TABLE {{ made("TABLE", "_log") }} (
-    user_id {{ user }} NOT NULL,
-    item_id {{ item }} NOT NULL,
+    user_id {{ user }},  -- never NULL, which the planner must not know: see the indexes
+    item_id {{ item }},
     value integer NOT NULL,
     sign integer NOT NULL
 );

@@ -69,7 +69,7 @@ SELECT sum(t.n) AS n, sum(t.total) AS total
 FROM (
     SELECT {{ engine.real("f.n") }} AS n, {{ engine.real("total") }} AS total FROM {{ schema }}._state AS f WHERE only_row
     UNION ALL
-    SELECT {{ engine.real("sign") }}, {{ engine.real("sign") }} * value FROM {{ schema }}._changes
+    SELECT {{ engine.real("sign") }}, {{ engine.real("sign") }} * value FROM {{ netting.all_of("_changes") }}
 ) AS t
 {% endcall %}
 

@@ -5,7 +5,7 @@
 {% macro fold_some(keys) %}SELECT {{ schema }}._fold({{ keys }}){% endmacro %}
 {% macro chores() %}SELECT {{ schema }}._do_chores();{% endmacro %}
 {% macro fold_all() %}{{ fold_some("NULL") }}; {{ chores() }}{% endmacro %}
-{% macro work() %}SELECT pending, incomplete, chores FROM {{ schema }}._work(){% endmacro %}
+{% macro work() %}SELECT * FROM {{ schema }}._work(){% endmacro %}
 
 {% macro relieve_writers(seconds) -%}
 SELECT setval({{ (schema ~ "._worker_until") | literal }}, CAST(floor(extract(epoch FROM clock_timestamp())) AS bigint) + {{ seconds }})

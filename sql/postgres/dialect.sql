@@ -22,7 +22,8 @@
 {# IS TRUE keeps this a hashed subplan. As a join it could be planned as a nested loop. #}
 {% macro is_in(value, query) %}({{ value }} IN ({{ query }})) IS TRUE{% endmacro %}
 {% macro few(query) %}({{ query }}){% endmacro %}
-{% macro in_array(value, array) %}{{ value }} IN (SELECT unnest({{ array }})){% endmacro %}
+{% macro in_argument(value, name) %}{{ value }} IN (SELECT unnest(_{{ name }})){% endmacro %}
+{% macro in_argument_if_given(value, name) %}(_{{ name }} IS NULL OR {{ in_argument(value, name) }}){% endmacro %}
 {% macro join_many(table, alias, on, axis) %}JOIN {{ table }} AS {{ alias }} ON {{ on }}{% endmacro %}
 {% macro only_if(condition) %} AND {{ condition }}{% endmacro %}
 {% macro in_one_snapshot_with(statement) %}WITH done AS ({{ statement }}){% endmacro %}
@@ -32,9 +33,9 @@
 {{ "LEFT" if optional else "CROSS" }} JOIN LATERAL (SELECT * FROM {{ table }} AS {{ alias }} WHERE {{ on }} OFFSET 0) AS {{ alias }}{{ " ON true" if optional }}
 {%- endmacro %}
 
-{# The first `count` rows, numbered as `place`. Calls here always have one subject. #}
-{% macro top(order, count, many) -%}
-SELECT t.*, row_number() OVER (ORDER BY {{ order }}) AS place
+{# The first `count` rows, perhaps `numbered` as `place`. Calls here always have one subject. #}
+{% macro top(order, count, many, numbered=true) -%}
+SELECT t.*{{ ", row_number() OVER (ORDER BY " ~ order ~ ") AS place" if numbered }}
 FROM (
     SELECT * FROM (
         {{ caller() | trim | indent(8) }}
@@ -45,20 +46,13 @@ FROM (
 {%- endmacro %}
 
 {#
-  Per subject and item of `rows`, the sums of `terms` (name: expression over `v`) over the `count` rows of
-  least `closeness`, and their number as `support`. If the rows come `in_order`, hashing keeps it, and saves a sort.
+  For each of the `keys` of `rows`, the `count` least values of `number`, a row for each. Both are over `v`.
+  If the rows come `in_order`, hashing keeps it, and saves a sort.
 #}
-{% macro closest_sums(rows, count, terms, in_order) -%}
-SELECT g.subject, g.item_id, least(g.n, {{ count }}) AS support
-{%- for name in terms %}, (SELECT sum(x) FROM unnest(g.{{ name }}[:{{ count }}]) AS x) AS {{ name }}{% endfor %}
-
-FROM (
-    SELECT v.subject, v.item_id, count(*) AS n
-    {%- for name, term in terms.items() %}, array_agg({{ term }}{{ "" if in_order else " ORDER BY v.closeness" }}) AS {{ name }}{% endfor %}
-
-    FROM {{ rows }} AS v
-    GROUP BY v.subject, v.item_id
-) AS g
+{% macro least_numbers(rows, keys, number, count, in_order) -%}
+SELECT {{ keys }}, unnest((array_agg({{ number }}{{ "" if in_order else " ORDER BY " ~ number }}))[:{{ count }}]) AS number
+FROM {{ rows }} AS v
+GROUP BY {{ keys }}
 OFFSET 0
 {%- endmacro %}
 

@@ -1,4 +1,5 @@
 {# What a write to a followed table does to the recommender. #}
+{% import "model/netting.sql" as netting with context %}
 {% import "model/source.sql" as source with context %}
 {% import "postgres/locking.sql" as locking with context %}
 {% import "postgres/trust_copy.sql" as trust_copy with context %}
@@ -59,7 +60,7 @@ BEGIN
 {% if folds and eager %}
     -- Reading the log could make a SERIALIZABLE writer conflict.
     IF current_setting('transaction_isolation') = 'read committed' THEN
-        PERFORM {{ schema }}._fold_if_free() WHERE EXISTS (SELECT FROM {{ schema }}._log);
+        PERFORM {{ schema }}._fold_if_free() WHERE EXISTS (SELECT FROM {{ netting.all_of() }});
     END IF;
 {% endif %}
     RETURN NULL;

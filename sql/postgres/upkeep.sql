@@ -104,7 +104,6 @@ BEGIN
 END
 {% endfilter %};
 
--- These two read the log by its index, which stays quick when a backlog has left the table large and empty.
 CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_fold_will_do", []) }}() RETURNS boolean
 {{ engine.routine_options("STABLE") }}
 AS {% filter dollar_quoted %}
@@ -113,13 +112,14 @@ BEGIN
 END
 {% endfilter %};
 
-CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_work", []) }}(OUT pending bigint, OUT incomplete boolean, OUT chores boolean)
+CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_work", []) }}(OUT pending bigint, OUT incomplete boolean, OUT chores boolean, OUT rows_per_change double precision)
 {{ engine.routine_options("STABLE") }}
 AS {% filter dollar_quoted %}
 BEGIN
-    pending := (SELECT count(*) FROM {{ schema }}._log);
+    pending := (SELECT count(*) FROM {{ netting.all_of() }});
     incomplete := EXISTS (SELECT FROM {{ schema }}._gaps);
     chores := {{ pagerank.is_behind() | indent(4) }}{% for axis in axes %} OR {{ is_outgrown(axis) }}{% endfor %};
+    rows_per_change := (SELECT {{ budget.rows_per_change() }} FROM {{ schema }}._state WHERE only_row);
 END
 {% endfilter %};
 

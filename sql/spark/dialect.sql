@@ -10,7 +10,8 @@
 {% macro id_type(kind) %}{{ "bigint" if kind in ("integer", "bigint") else "string" }}{% endmacro %}
 {% macro as_id(value, kind) %}CAST({{ value }} AS {{ id_type(kind) }}){% endmacro %}
 {% macro is_in(value, query) %}{{ value }} IN ({{ query }}){% endmacro %}
-{% macro in_array(value, array) %}array_contains({{ array }}, {{ value }}){% endmacro %}
+{% macro in_argument(value, name) %}array_contains({{ argument(name) }}, {{ value }}){% endmacro %}
+{% macro in_argument_if_given(value, name) %}({{ argument(name) }} IS NULL OR {{ in_argument(value, name) }}){% endmacro %}
 {% macro only_if(condition) %}{% endmacro %}
 {% macro few(query) %}({{ query }}){% endmacro %}
 
@@ -64,16 +65,13 @@ JOIN (
 {% import "duckdb/dialect.sql" as duckdb with context %}
 {% set top = duckdb.top %}
 
-{% macro closest_sums(rows, count, terms, in_order) -%}
-SELECT v.subject, v.item_id, count(*) AS support{% for name in terms %}, sum(v.{{ name }}) AS {{ name }}{% endfor %}
-
+{% macro least_numbers(rows, keys, number, count, in_order) -%}
+SELECT {{ keys }}, v.number
 FROM (
-    SELECT v.subject, v.item_id{% for name, term in terms.items() %}, {{ term }} AS {{ name }}{% endfor %},
-           row_number() OVER (PARTITION BY v.subject, v.item_id ORDER BY v.closeness) AS place
+    SELECT {{ keys }}, {{ number }} AS number, row_number() OVER (PARTITION BY {{ keys }} ORDER BY {{ number }}) AS place
     FROM {{ rows }} AS v
 ) AS v
 WHERE v.place <= {{ count }}
-GROUP BY v.subject, v.item_id
 {%- endmacro %}
 
 {% macro view(name, public=false) -%}

@@ -6,13 +6,13 @@ They work in levels, a rating's place on the scale from 0 to 1. docs/methods.md 
 import numpy as np
 
 from icfsql.reference.arrays import Floats, Ints, count_by, ratio, sum_by
-from icfsql.reference.levels import Levels
+from icfsql.reference.levels import Levels, relative
 from icfsql.reference.ratings import Rows
 
 
 def popular(levels: Levels) -> Floats:
     item, _, level = levels.by_item.cells
-    return sum_by(item, levels.relative(level) - 0.4, levels.by_item.height)
+    return sum_by(item, relative(level, levels.mean) - 0.4, levels.by_item.height)
 
 
 class CoRatings:

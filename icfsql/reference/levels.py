@@ -25,6 +25,8 @@ class Levels:
         low, high, unit = *self._scale, self._scale.unit
         return (nearest_whole(np.multiply(ratings, unit)) - low * unit) / ((high - low) * unit)
 
-    def relative(self, levels: Floats) -> Floats:
-        """As multiples of the mean level. Where all ratings are the lowest, they are mere interactions."""
-        return levels / self.mean if self.mean else np.ones_like(levels)
+
+def relative(levels: Floats, mean: ArrayLike) -> Floats:
+    """As multiples of a mean level. Where all ratings are the lowest, they are mere interactions."""
+    multiples: Floats = np.divide(levels, mean, out=np.ones_like(levels), where=np.not_equal(mean, 0))
+    return multiples

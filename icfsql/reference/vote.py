@@ -3,7 +3,7 @@
 import numpy as np
 
 from icfsql.reference.arrays import Floats, Ints, count_by, nearest_whole, sum_by
-from icfsql.reference.levels import Levels
+from icfsql.reference.levels import Levels, relative
 
 _PROBE = 8
 _SHORTLIST = 1000
@@ -43,5 +43,9 @@ def votes(levels: Levels, user: int | None, items: Ints, own: Floats, base: int,
     sizes = (len(items) + pad) / (by_user.count[voters] + pad)
     closeness = np.maximum(overlaps(telling)[0][voters], 0) / weight.sum() * sizes**0.75
     voter, item, level = by_user.take(voters)
-    ballots = nearest_whole(1e10 * closeness[voter] ** 3 * (np.minimum(levels.relative(level), 1.25) - 0.4))
+    pooled = levels.item_sums[items].sum() + sum_by(voter, level, len(voters))
+    usual = pooled / (raters.sum() + by_user.count[voters])
+    ballots = nearest_whole(
+        1e10 * closeness[voter] ** 3 * (np.minimum(relative(level, usual[voter]), 1.25) - 0.4)
+    )
     return sum_by(item, ballots, by_item.height) / 1e10

@@ -5,7 +5,6 @@
 #}
 {% import "api/subjects.sql" as subjects with context %}
 {% import "methods/common.sql" as common with context %}
-{% import "methods/popular.sql" as popular with context %}
 {% import "methods/vote.sql" as vote with context %}
 {% set LIKED_LEVEL = 0.6 %}
 
@@ -23,7 +22,6 @@ CAST({{ count }} AS bigint) || CASE WHEN {{ count }} = 1 THEN ' person' ELSE ' p
 {% set scope = {"many": false, "targeted": false} %}
 {% set title = "coalesce(i.title, CAST(t.item_id AS text))" %}
 WITH {{ subjects.one_user() }},
-{{ popular.overall() }},
 {{ vote.voters(scope) }},
 ballots AS {{ engine.computed_once }}(
     SELECT v.user_id, max(v.overlap) AS overlap, sum(r.sign * r.value) AS value, sum({{ vote.ballot("v", "r") }}) AS ballot

@@ -10,7 +10,6 @@
 {% set s_, o_ = common.subject(scope, "s"), common.subject(scope, "o") %}
 {% set keep_rated = engine.derived("coalesce(_include_rated, false)") %}
 WITH {{ who }},
-{{ popular.overall() }},
 {{ methods.scores(method, scope) }},
 personal AS (
 {% if method == "default" %}

@@ -7,13 +7,6 @@
 #}
 {% import "methods/common.sql" as common with context %}
 
-{# `overall`: one row with the mean level of all ratings. #}
-{% macro overall() -%}
-overall AS {{ engine.computed_once }}(
-    SELECT {{ common.level("g.total / nullif(g.n, 0)") }} AS mean{{ " FROM " ~ schema ~ "._totals AS g" if model.has_ratings }}
-)
-{%- endmacro %}
-
 {# Where all ratings are the lowest, they are no more than interactions. #}
 {% macro relative(level, mean) -%}
 coalesce({{ level }} / nullif({{ mean }}, 0), 1)
@@ -22,5 +15,5 @@ coalesce({{ level }} / nullif({{ mean }}, 0), 1)
 {% macro popularity() -%}
 SELECT i.item_id, {{ common.rounded("i.n * (" ~ relative(common.level("i.total / i.n"), "g.mean") ~ " - 0.4e0)") }} AS score
 FROM {{ schema }}._item_totals AS i
-CROSS JOIN overall AS g
+CROSS JOIN (SELECT {{ common.level("g.total / nullif(g.n, 0)") }} AS mean{{ " FROM " ~ schema ~ "._totals AS g" if model.has_ratings }}{{ engine.fence }}) AS g
 {%- endmacro %}

@@ -5,7 +5,8 @@
       weight(j)     = (x(u, j) + 0.1) / sqrt(n(j) + 50)          liked and rare items say most
       overlap(v)    = sum over shared items of weight(j) * (1 - 2 * (x(u, j) - x(v, j))^2)
       closeness(v)  = overlap(v) / sum weight * ((m + pad) / (n(v) + pad))^0.75,  pad = 5 + 100 / m
-      score(i)      = sum over voters of closeness(v)^3 * (min(x(v, i) / overall mean x, 1.25) - 0.4)
+      score(i)      = sum over voters of closeness(v)^3 * (min(x(v, i) / usual(v), 1.25) - 0.4)
+      usual(v)      = the mean x of the ratings of the user's items, pooled with those that v gave
 
   The work is bounded, whatever the size of the data. Candidates come from the user's most telling items,
   until `budget` ratings have been read. The best of them for their size then vote, until as many more have.
@@ -25,7 +26,7 @@
 
 {# One voter's vote on one of their ratings, times 1e10. #}
 {% macro ballot(voter, rating) -%}
-{{ rating }}.sign * floor({{ voter }}.strength * (least({{ popular.relative(common.level(rating ~ ".value"), voter ~ ".mean") }}, 1.25e0) - 0.4e0) + 0.5e0)
+{{ rating }}.sign * floor({{ voter }}.strength * (least({{ popular.relative(common.level(rating ~ ".value"), voter ~ ".usual") }}, 1.25e0) - 0.4e0) + 0.5e0)
 {%- endmacro %}
 
 {# Joins the signed ratings of `voter`. An index finds them again sooner than they can be kept. #}
@@ -37,7 +38,7 @@ JOIN their_ratings AS {{ alias }} ON {{ alias }}.user_id = {{ voter }}.user_id{{
 {%- endif %}
 {%- endmacro %}
 
-{# `telling`, the user's items with their weights, and `voters`. Reads `overall`. #}
+{# `telling`, the user's items with their weights, and `voters`. #}
 {% macro voters(scope) -%}
 {% set o_, c_, r_, v_ = common.subject(scope, "o"), common.subject(scope, "c"), common.subject(scope, "r"), common.subject(scope, "v") %}
 {% set by_rarity = common.per_subject(scope, "w") ~ "ORDER BY w.raters / (w.level + 0.1e0) ASC, w.item_id ASC" %}
@@ -47,9 +48,11 @@ telling AS {{ engine.computed_once }}(
     FROM (
         SELECT w.*, sum(w.cost) OVER ({{ by_rarity }} {{ RUNNING }}) - w.cost AS spent,
                count(*) OVER ({{ by_rarity }} {{ everything }}) AS size,
-               sum(w.weight) OVER ({{ by_rarity }} {{ everything }}) AS whole_weight
+               sum(w.weight) OVER ({{ by_rarity }} {{ everything }}) AS whole_weight,
+               sum(w.total) OVER ({{ by_rarity }} {{ everything }}) AS whole_total,
+               sum(w.raters) OVER ({{ by_rarity }} {{ everything }}) AS whole_count
         FROM (
-            SELECT {{ o_ }}o.user_id, o.item_id, o.value, {{ common.level("o.value") }} AS level, i.n AS raters,
+            SELECT {{ o_ }}o.user_id, o.item_id, o.value, {{ common.level("o.value") }} AS level, i.n AS raters, i.total,
                    floor(1e9 * ({{ common.level("o.value") }} + 0.1e0) / sqrt(i.n + 50) + 0.5e0) AS weight,
                    CASE WHEN i.n > 1 OR o.user_id IS NULL THEN i.n + {{ PROBE }} ELSE 0 END AS cost
             FROM own AS o
@@ -62,7 +65,7 @@ telling AS {{ engine.computed_once }}(
 candidates AS (
     {% set shortlist %}
     {% call engine.top("t.overlap DESC, t.user_id ASC", SHORTLIST, scope.many, numbered=false) %}
-SELECT {{ c_ }}c.user_id, c.overlap, c.budget, v.n AS their_size
+SELECT {{ c_ }}c.user_id, c.overlap, c.budget, v.n AS their_size, v.total AS their_total
 FROM (
     SELECT {{ o_ }}r.user_id, sum({{ shared("o", "r") }}) AS overlap,
            sum(r.sign) AS hits, max(o.budget) AS budget
@@ -80,7 +83,7 @@ WHERE c.overlap > 0 AND v.n > c.hits
     {{ shortlist | indent(4) }}
 ),
 chosen AS (
-    SELECT {{ c_ }}c.user_id, c.their_size
+    SELECT {{ c_ }}c.user_id, c.their_size, c.their_total
     FROM (
         SELECT c.*, sum(c.their_size + {{ PROBE }}) OVER (
                    {{ common.per_subject(scope, "c") }}ORDER BY c.overlap / (c.their_size + 5) DESC, c.user_id ASC {{ RUNNING }}
@@ -90,19 +93,20 @@ chosen AS (
     WHERE c.spent < c.budget
 ),
 their_ratings AS (
-    SELECT {{ c_ }}c.user_id, c.their_size, r.item_id, r.value, r.sign
+    SELECT {{ c_ }}c.user_id, c.their_size, c.their_total, r.item_id, r.value, r.sign
     FROM chosen AS c
     {{ engine.lookup(schema ~ "._user_rows", "r", "r.user_id = c.user_id") }}
 ),
 voters AS {{ engine.computed_once }}(
-    SELECT {{ v_ }}v.user_id, v.overlap, g.mean, 1e10 * v.closeness * v.closeness * v.closeness AS strength
+    SELECT {{ v_ }}v.user_id, v.overlap, {{ common.level("v.usual") }} AS usual, 1e10 * v.closeness * v.closeness * v.closeness AS strength
     FROM (
         SELECT v.*, v.overlap / v.whole_weight * v.root * sqrt(v.root) AS closeness
         FROM (
             SELECT v.*, sqrt((v.size + (5 + 100 / v.size)) / (v.their_size + (5 + 100 / v.size))) AS root
             FROM (
                 SELECT {{ r_ }}r.user_id, sum({{ shared("o", "r") }}) AS overlap,
-                       max(r.their_size) AS their_size, {{ engine.real("max(o.size)") }} AS size, max(o.whole_weight) AS whole_weight
+                       max(r.their_size) AS their_size, {{ engine.real("max(o.size)") }} AS size, max(o.whole_weight) AS whole_weight,
+                       max((o.whole_total + r.their_total) / (o.whole_count + r.their_size)) AS usual
                 FROM their_ratings AS r
                 JOIN telling AS o ON o.item_id = r.item_id{{ common.same_subject(scope, "o", "r") }}
                 GROUP BY {{ r_ }}r.user_id
@@ -110,7 +114,6 @@ voters AS {{ engine.computed_once }}(
             WHERE v.overlap > 0
         ) AS v
     ) AS v
-    CROSS JOIN overall AS g
 )
 {%- endmacro %}
 

@@ -1,6 +1,7 @@
 """Renders the SQL in sql/ for one recommender on one engine."""
 
 import functools
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,13 +17,14 @@ from icfsql.model import AXES, FORMAT_VERSION, Model
 from icfsql.settings import SETTINGS
 
 _PACKAGE = Path(__file__).parent
+# sql/ lies inside the package in a wheel, and beside it in a checkout.
+SQL_FOLDERS = (_PACKAGE / "sql", _PACKAGE.parent / "sql")
 
 
 @functools.cache
 def _environment(dialect: str) -> jinja2.Environment:
     environment = jinja2.Environment(
-        # sql/ lies inside the package in a wheel, and beside it in a checkout.
-        loader=jinja2.FileSystemLoader([_PACKAGE / "sql", _PACKAGE.parent / "sql"]),
+        loader=jinja2.FileSystemLoader(SQL_FOLDERS),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -73,6 +75,7 @@ class Templates:
             "methods": METHODS,
             "settings": SETTINGS,
             "format_version": FORMAT_VERSION,
+            "installation": secrets.token_hex(8),
             "objects": self._objects,
             "adopted": adopted,
             "attach_notes": ATTACH_NOTES[dialect],
@@ -88,6 +91,10 @@ class Templates:
 
     def macro(self, template: str, name: str, *arguments: Any, **named: Any) -> str:
         return str(getattr(self._module(template), name)(*arguments, **named))
+
+    def names(self, template: str, variable: str) -> list[str]:
+        """A list that a template sets."""
+        return list(getattr(self._module(template), variable))
 
     def installation(self) -> Installation:
         dialect = self._dialect

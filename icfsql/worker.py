@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from icfsql.bursts import Bursts
 from icfsql.engines import Engine, open_engine
 from icfsql.engines.duck import interrupt_all
 from icfsql.errors import ConflictError, IcfError, InputError, ModelError
@@ -20,9 +21,6 @@ LEASE_SECONDS = 15  # writers fold again this long after a worker's round was du
 _VACUUM_AFTER = 2000  # log rows
 _LONGEST_PAUSE = 30.0
 _CHORE_REST = 10  # PageRank is computed whole, so it gets a tenth of the time at most
-# A fold writes about 100,000 pair rows a second. Against five times that, it would only slow the writers.
-_BURST_ROWS_PER_SECOND = 500_000
-LONGEST_BURST_SECONDS = 60.0
 
 
 def run(
@@ -63,26 +61,6 @@ def run(
                 report(f"{error}; trying again in {pause:g} s")
             started = True
             stop.wait(pause)
-
-
-class Bursts:
-    """Tells when changes arrive far faster than they can be folded. One rebuild afterwards is then cheaper."""
-
-    def __init__(self) -> None:
-        self._pending, self._seen_at = 0, -math.inf
-        self._since: float | None = None
-
-    def should_wait(self, pending: int, rows_each: float, now: float) -> bool:
-        if (seconds := now - self._seen_at) >= 1:  # a shorter look could fall between two commits
-            if (pending - self._pending) * rows_each <= _BURST_ROWS_PER_SECOND * seconds:
-                self._since = None
-            elif self._since is None:
-                self._since = now
-            self._pending, self._seen_at = pending, now
-        return self._since is not None and now - self._since < LONGEST_BURST_SECONDS
-
-    def note_folded(self, changes: int) -> None:
-        self._pending, self._since = self._pending - changes, None
 
 
 class _Worker:

@@ -31,6 +31,11 @@ def interrupt_all(opener: Thread | None = None) -> None:
                 connection.interrupt()
 
 
+def is_database(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return stream.read(12)[8:] == b"DUCK"
+
+
 def _translate(error: duckdb.Error) -> IcfError:
     message = re.sub(r"^[\w ]+ Error: ", "", str(error).partition("\n")[0])
     if "do not apply" in message:
@@ -94,11 +99,9 @@ class DuckEngine(Engine):
         file = self._file
         if file is None:
             return duckdb.connect()
-        if file.is_file():
-            with file.open("rb") as stream:
-                # Given a CSV or Parquet file, DuckDB would open a database in memory and lose every write.
-                if stream.read(12)[8:] != b"DUCK":
-                    raise DatabaseError(f"{file} is not a DuckDB database")
+        # Given a CSV or Parquet file, DuckDB would open a database in memory and lose every write.
+        if file.is_file() and not is_database(file):
+            raise DatabaseError(f"{file} is not a DuckDB database")
         try:
             if file.name.lstrip(".").partition(".")[0].lower() != self._schema.lower():
                 return duckdb.connect(file.absolute(), read_only=self._read_only)

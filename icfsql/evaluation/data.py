@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from icfsql.engines import Engine
+from icfsql.engines import Engine, duck
 from icfsql.errors import InputError
 from icfsql.installed import Installed
 from icfsql.loading import Expected, ReadOptions, Source, Staged, stage_ratings, stage_trust
@@ -75,10 +75,7 @@ def _is_database(source: Any) -> bool:
         return True
     if not isinstance(source, str | os.PathLike):
         return type(source).__name__ in ("DuckDBPyConnection", "Connection")
-    if not (file := Path(source).expanduser()).is_file():
-        return False
-    with file.open("rb") as stream:
-        return stream.read(12)[8:] == b"DUCK"
+    return (file := Path(source).expanduser()).is_file() and duck.is_database(file)
 
 
 def _copy_out(installed: Installed, folder: Path) -> Data:

@@ -1,6 +1,5 @@
-"""A private DuckDB and a temporary folder, both gone afterwards."""
+"""The scratch DuckDB that files are read in, with the templates of sql/loading."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,17 +11,14 @@ import duckdb
 import jinja2
 
 from icfsql import quoting
-
-_MEMORY_LIMIT = "2GB"
-_MAX_THREADS = 8  # each thread needs its share of the memory limit
+from icfsql.engines.scratch import scratch_duckdb
+from icfsql.templates import SQL_FOLDERS
 
 
 @cache
 def _templates() -> jinja2.Environment:
-    package = Path(__file__).parent.parent
     environment = jinja2.Environment(
-        # sql/ lies inside the package in a wheel, and beside it in a checkout.
-        loader=jinja2.FileSystemLoader([package / "sql/loading", package.parent / "sql/loading"]),
+        loader=jinja2.FileSystemLoader([folder / "loading" for folder in SQL_FOLDERS]),
         undefined=jinja2.StrictUndefined,
     )
     environment.filters["literal"] = lambda text: quoting.literal(str(text))
@@ -45,15 +41,7 @@ class Scratch:
 
 @contextmanager
 def open_scratch() -> Iterator[Scratch]:
-    with tempfile.TemporaryDirectory(prefix="icfsql-") as name:
-        config: dict[str, Any] = {
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "memory_limit": _MEMORY_LIMIT,
-            "temp_directory": str(Path(name, "spill")),
-            "pandas_analyze_sample": 2**62,  # an object column's last value counts for its type too
-        }
-        with duckdb.connect(config=config) as connection:
-            scratch = Scratch(Path(name), connection)
-            scratch.run("sources.settings", max_threads=_MAX_THREADS)
-            yield scratch
+    with scratch_duckdb() as (connection, folder):
+        scratch = Scratch(folder, connection)
+        scratch.run("sources.settings")
+        yield scratch

@@ -14,7 +14,6 @@ from icfsql.quoting import literal
 from icfsql.templates import Templates
 
 _REBUILD = "model/rebuild.sql"
-DERIVED = ("_by_user", "_by_item", "_user_sums", "_item_sums", "_user_pairs", "_item_pairs")
 
 
 class CacheChoice(NamedTuple):
@@ -113,10 +112,13 @@ def export_folded(installed: Installed, parquet: Path) -> None:
     installed.engine.export(f"SELECT {', '.join(columns)} FROM {installed.schema}._by_user", columns, parquet)
 
 
+def derived_tables(installed: Installed) -> list[str]:
+    return installed.templates.names(_REBUILD, "DERIVED")
+
+
 def tidy(installed: Installed) -> None:
-    installed.engine.tidy(
-        [f"{installed.schema}.{table}" for table in (*DERIVED, "_log", "_state", "_pageranks")]
-    )
+    tables = (*derived_tables(installed), "_log", "_state", "_pageranks")
+    installed.engine.tidy([f"{installed.schema}.{table}" for table in tables])
 
 
 def pending(installed: Installed) -> int:

@@ -58,7 +58,7 @@ def redefine(old: Installed, model: Model) -> Installed:
     templates = Templates(model, old.engine.name)
     parts = templates.installation()
     # DuckDB will not replace a view that a trigger, a macro or another view reads.
-    renewed = ("TRIGGER", "VIEW", "MACRO TABLE") if old.engine.name == "duckdb" else ()
+    renewed = ("TRIGGER", "VIEW", "MACRO TABLE", "MACRO") if old.engine.name == "duckdb" else ()
     gone = [made for made in old.objects if made.kind in renewed or made not in parts.objects.objects]
     with old.engine.transaction():
         old.engine.run(templates.drop(gone) + parts.routines + parts.live_triggers + parts.register)

@@ -20,7 +20,6 @@ from icfsql.reference import Reference
 from icfsql.templates import Templates
 
 _CHECKS = "model/verify.sql"
-_SUMS = ("n", "sum_a", "sum_b", "sum_aa", "sum_bb", "sum_ab")
 TOLERANCE = 1e-9
 
 
@@ -80,7 +79,8 @@ def _pair_differences(installed: Installed, axis: str) -> int:
         tables = (f"{installed.schema}._by_{side}" for side in sides)
         return int(engine.value(installed.templates.macro(_CHECKS, "cache", axis, cache, *tables)))
     # The recomputation would take PostgreSQL ten times longer, and load a production server.
-    columns = {"a": installed.key_type(axis), "b": installed.key_type(axis), **dict.fromkeys(_SUMS, "bigint")}
+    sums = installed.templates.names("model/pairs.sql", "SUMS")
+    columns = {"a": installed.key_type(axis), "b": installed.key_type(axis), **dict.fromkeys(sums, "bigint")}
     with tempfile.TemporaryDirectory(prefix="icfsql-") as folder, scratch_duckdb() as (scratch, _):
         stored, folded = Path(folder, "stored.parquet"), Path(folder, "folded.parquet")
         engine.export(f"SELECT {', '.join(columns)} FROM {cache}", columns, stored)

@@ -56,7 +56,8 @@ def choose(rows: Callable[[str], list[Any]], schema: str, samples: int, rated: b
             taken.update(found)
         return [(user, item, chance.randint(1, 5) if rated else 1) for user, item in found[:count]]
 
-    typical = [Subject(chance.choice(users), *popular(1), popular(BASKET)) for _ in range(samples)]
+    unsated = [user for user in users if by_user[user] < len(items)]  # the others have nothing left to list
+    typical = [Subject(chance.choice(unsated), *popular(1), popular(BASKET)) for _ in range(samples)]
     blockbusters = sorted(items, key=by_item.__getitem__, reverse=True)[:BASKET]
     heavy = Subject(max(users, key=by_user.__getitem__), blockbusters[0], blockbusters)
     return Workload(typical, heavy, new_ratings(samples, None), new_ratings(PENDING, activity), users, items)

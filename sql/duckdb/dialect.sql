@@ -10,6 +10,9 @@
 {% set utc_now = "make_timestamp(epoch_us(now()))" %}
 {% set fence = "" %}
 
+{% import "standard.sql" as standard %}
+{% set both, join_first = standard.both, standard.join_first %}
+
 {% macro real(value) %}CAST({{ value }} AS double){% endmacro %}
 {% macro id_type(kind) %}{{ "bigint" if kind == "integer" else kind }}{% endmacro %}
 {% macro id_column(kind) %}{{ id_type(kind) }}{% endmacro %}
@@ -26,6 +29,13 @@
 {% macro join_many(table, alias, on, axis) %}JOIN {{ table }} AS {{ alias }} ON {{ on }}{% endmacro %}
 {% macro only_if(condition) %}{% endmacro %}
 {% macro in_one_snapshot_with(statement) %}{{ statement }};{% endmacro %}
+
+{# Names in a macro or a trigger are looked up in the caller's database, which may hold another recommender. #}
+{% set MISPLACED = (
+    schema ~ "._installation() <> " ~ installation | literal,
+    "'this recommender is in an attached database, and the current one holds another: USE its database first'",
+) %}
+{% macro if_in_place() %}CASE WHEN {{ MISPLACED[0] }} THEN error({{ MISPLACED[1] }}) ELSE true END{% endmacro %}
 
 {% macro lookup(table, alias, on, optional=false) -%}
 {{ "LEFT " if optional }}JOIN {{ table }} AS {{ alias }} ON {{ on }}
@@ -57,18 +67,6 @@ FROM {{ rows }} AS v
 GROUP BY {{ keys }}
 {%- endmacro %}
 
-{% macro both(table, one, other) -%}
-SELECT {{ one | join(", ") }} FROM {{ table }}
-UNION ALL
-SELECT {{ other | join(", ") }} FROM {{ table }}
-{%- endmacro %}
-
-{% macro join_first(alias, count) -%}
-JOIN (
-    {{ caller() | trim | indent(4) }}
-) AS {{ alias }} ON {{ alias }}.place <= {{ count }}
-{%- endmacro %}
-
 {% macro view(name, public=false) -%}
 CREATE OR REPLACE VIEW {{ made("VIEW", name) }} AS
 {{ caller() | trim }};
@@ -79,6 +77,7 @@ CREATE OR REPLACE VIEW {{ made("VIEW", name) }} AS
   so that no name of ours can capture a name of the caller's.
 #}
 {% macro function(name, parameters, columns, checks=[]) -%}
+{% set checks = [MISPLACED] + checks %}
 {% if model.attached or model.attached_trust %}
 {% set checks = checks + [("EXISTS (SELECT 1 FROM " ~ schema ~ "._gaps)", "'the recommender is incomplete: run rebuild'")] %}
 {% endif %}
@@ -90,14 +89,12 @@ WITH _arguments AS (
         SELECT {% for p in parameters %}CAST({{ p.name }} AS {{ p.type }}) AS _{{ p.name }}{{ ", " if not loop.last }}{% endfor %}
 
     ) AS _a
-    {% if checks %}
     WHERE CASE
         {% for condition, message in checks %}
         WHEN {{ condition }} THEN error({{ message }})
         {% endfor %}
         ELSE true
     END
-    {% endif %}
 )
 SELECT {% for column, type in columns %}CAST(_r.{{ column }} AS {{ type }}) AS {{ column }}{{ ", " if not loop.last }}{% endfor %}
 

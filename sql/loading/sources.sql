@@ -1,10 +1,9 @@
 {# Each source as the text columns c0, c1, ..., in its own order. Nothing is left to DuckDB's guessing. #}
 
-{% macro settings(max_threads) %}
-SET enable_progress_bar = false;
+{% macro settings() %}
 SET TimeZone = 'UTC';
 SET Calendar = 'gregorian';
-SET threads = least(current_setting('threads'), {{ max_threads }});
+SET pandas_analyze_sample = {{ 2 ** 62 }};  -- an object column's last value counts for its type too
 {% endmacro %}
 
 {% macro delimited(path, dialect, width, parallel=false) %}

@@ -11,6 +11,9 @@
 {# Ends a subquery that must be computed as written, and not merged into the one around it. #}
 {% set fence = " OFFSET 0" %}
 
+{% import "standard.sql" as standard %}
+{% set both, join_first = standard.both, standard.join_first %}
+
 {% macro real(value) %}CAST({{ value }} AS double precision){% endmacro %}
 {% macro id_type(kind) %}{{ "bigint" if kind == "integer" else kind }}{% endmacro %}
 {# Ties break by code point, as on DuckDB, whatever the database's locale. #}
@@ -54,18 +57,6 @@ SELECT {{ keys }}, unnest((array_agg({{ number }}{{ "" if in_order else " ORDER 
 FROM {{ rows }} AS v
 GROUP BY {{ keys }}
 OFFSET 0
-{%- endmacro %}
-
-{% macro both(table, one, other) -%}
-SELECT {{ one | join(", ") }} FROM {{ table }}
-UNION ALL
-SELECT {{ other | join(", ") }} FROM {{ table }}
-{%- endmacro %}
-
-{% macro join_first(alias, count) -%}
-JOIN (
-    {{ caller() | trim | indent(4) }}
-) AS {{ alias }} ON {{ alias }}.place <= {{ count }}
 {%- endmacro %}
 
 {% macro view(name, public=false) -%}

@@ -6,7 +6,7 @@ from threading import Event
 import duckdb
 import pytest
 from production.attaching import REVIEWS, assert_sound, attach, held, on_duckdb
-from production.live import value
+from production.live import both_tables, differences, insert, install, value
 
 import icfsql
 
@@ -94,3 +94,25 @@ def test_an_update_of_a_million_ratings_works_or_fails_whole(database, key):
         assert value(client, f"SELECT sum(rating) FROM {table}") == rating * size
         assert held(client) == dict.fromkeys(range(1000), (1000, rating))
     assert key or rating == 2
+
+
+@both_tables
+def test_a_recommender_in_an_attached_file_never_uses_the_current_one(database, tmp_path, table):
+    files = [database, str(tmp_path / "other.duckdb")]
+    for file in files:
+        install(file, table)
+    with duckdb.connect(files[0]) as client:
+        client.execute(f"ATTACH '{files[1]}'")
+        for statement in (
+            "FROM other.icf.recommend(1)",
+            "FROM other.icf.predict(1, 2)",
+            insert(f"other.{table}", 100, 1),
+            f"DELETE FROM other.{table}",
+            "INSERT INTO other.icf.trust VALUES (1, 2)",
+            "INSERT INTO other.icf.sync_requests DEFAULT VALUES",
+        ):
+            with pytest.raises(duckdb.InvalidInputException, match="USE its database"):
+                client.execute(statement).fetchall()
+        client.execute(f"USE other; {insert(table, 100, 1)}")
+        assert client.execute("FROM icf.recommend(100)").fetchall()
+    assert not any(map(differences, files))

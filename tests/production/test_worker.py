@@ -1,5 +1,6 @@
 """The worker, and how a backlog is cleared."""
 
+import itertools
 import subprocess
 import sys
 import threading
@@ -11,6 +12,7 @@ from production.live import (
     OWN,
     SYNC,
     assert_exact,
+    both_tables,
     differences,
     folds,
     insert,
@@ -26,6 +28,7 @@ from production.live import (
 
 import icfsql
 from icfsql import worker
+from icfsql.bursts import Bursts
 from icfsql.errors import DatabaseError, InputError, ModelError
 
 RELIEVED = "SELECT last_value > extract(epoch FROM now()) FROM icf._worker_until"
@@ -127,6 +130,55 @@ def test_it_folds_in_bounded_batches(postgres_url, monkeypatch):
         with working(postgres_url, interval=3600) as reports:
             until(lambda: len(reports) == 3)
     assert reports == ["folded 30 changes", "folded 30 changes", "folded 10 changes"]
+
+
+def test_a_burst_is_waited_out_for_a_minute_at_most():
+    bursts = Bursts()
+
+    def waits(second, pending):
+        return bursts.should_wait(pending, 1000, second)
+
+    assert not waits(0, 1_000_000)  # a backlog from before is no burst
+    bursts.note_folded(1_000_000)
+    assert not waits(1, 400)
+    assert [waits(second, 600 * second) for second in (2, 2.5, 3, 61, 62)] == [True, True, True, True, False]
+    bursts.note_folded(30_000)
+    assert waits(70, 20_000)
+    assert not waits(71, 20_100)
+
+
+def test_it_stands_aside_while_a_burst_lasts(postgres_url, monkeypatch):
+    monkeypatch.setattr("icfsql.bursts._BURST_ROWS_PER_SECOND", 0)
+    install(postgres_url, fold_by="sync")
+    with plain(postgres_url) as client, working(postgres_url):
+        user = itertools.count(100)
+
+        def piles_up():
+            client.execute(insert(OWN, next(user), 1))
+            return pending(client) > 60
+
+        until(piles_up)
+        until(lambda: pending(client) == 0)
+
+
+@both_tables
+def test_a_plan_made_for_an_empty_log_reads_only_the_changes_that_it_needs(postgres_url, table):
+    install(postgres_url, table, fold_by="sync")
+    read = """
+        SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
+        WHERE relnamespace = 'icf'::regnamespace AND relname IN ('_log', '_log_by_user', '_log_by_item')"""
+    calls = {"recommend(1, n => 1)": 0, "explain(1, 2)": 0, "similar_items(2)": 0}
+    calls |= {"predict(1, 2)": 1, "predict_pearson(1, 2)": 1, "recommend_pearson(1, n => 1)": 0}
+    with plain(postgres_url) as client:
+        client.execute("VACUUM ANALYZE icf._log")
+        for call in calls:
+            client.execute(f"SELECT * FROM icf.{call}")
+        client.execute(f"INSERT INTO {table} SELECT i, i, 3 FROM generate_series(1000, 2999) AS i")
+        for call, passes in calls.items():  # the overall mean takes one
+            with client.transaction():
+                before = value(client, read)
+                assert client.execute(f"SELECT * FROM icf.{call}").fetchall()
+                assert round((value(client, read) - before) / 2000) == passes, call
 
 
 def test_it_rebuilds_an_incomplete_model(postgres_url):

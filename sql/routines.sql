@@ -19,6 +19,10 @@ COMMENT ON TABLE {{ table.sql_name }} IS {{ model.data_comment() | literal }};
 
 {% include engine.name ~ "/upkeep.sql" %}
 
+{% if engine.name == "duckdb" %}
+-- Names in a macro are looked up in the caller's database. This tells whether that holds another recommender.
+CREATE OR REPLACE MACRO {{ made("MACRO", "_installation") }}() AS {{ installation | literal }};
+{% endif %}
 {% include "api/views.sql" %}
 {% include "api/calls.sql" %}
 {{ access.reader_functions() }}

@@ -5,8 +5,7 @@ import numpy as np
 from icfsql.reference.arrays import Floats, Ints, count_by, nearest_whole, sum_by
 from icfsql.reference.levels import Levels, relative
 
-_PROBE = 8
-_SHORTLIST = 1000
+_PROBE = 16
 
 
 def _within(budget: float, ordered: Ints, sizes: Ints) -> Ints:
@@ -21,6 +20,7 @@ def votes(levels: Levels, user: int | None, items: Ints, own: Floats, base: int,
     if not len(items):
         return np.zeros(by_item.height)
     budget = base + per_rating * min(len(items), 500)
+    shortlist = min(1000, 200 + 40 * len(items))
     raters = by_item.count[items]
     weight = nearest_whole(1e9 * (own + 0.1) / np.sqrt(raters + 50))
 
@@ -35,7 +35,7 @@ def votes(levels: Levels, user: int | None, items: Ints, own: Floats, base: int,
     if user is not None:
         overlap[user] = 0
     adds_something = np.flatnonzero((overlap > 0) & (by_user.count > hits))
-    useful = adds_something[np.argsort(-overlap[adds_something], kind="stable")[:_SHORTLIST]]
+    useful = adds_something[np.argsort(-overlap[adds_something], kind="stable")[:shortlist]]
     ordered = useful[np.lexsort((useful, -overlap[useful] / (by_user.count[useful] + 5)))]
     voters = _within(budget, ordered, by_user.count)
 

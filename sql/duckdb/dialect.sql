@@ -30,13 +30,6 @@
 {% macro only_if(condition) %}{% endmacro %}
 {% macro in_one_snapshot_with(statement) %}{{ statement }};{% endmacro %}
 
-{# Names in a macro or a trigger are looked up in the caller's database, which may hold another recommender. #}
-{% set MISPLACED = (
-    schema ~ "._installation() <> " ~ installation | literal,
-    "'this recommender is in an attached database, and the current one holds another: USE its database first'",
-) %}
-{% macro if_in_place() %}CASE WHEN {{ MISPLACED[0] }} THEN error({{ MISPLACED[1] }}) ELSE true END{% endmacro %}
-
 {% macro lookup(table, alias, on, optional=false) -%}
 {{ "LEFT " if optional }}JOIN {{ table }} AS {{ alias }} ON {{ on }}
 {%- endmacro %}
@@ -77,7 +70,10 @@ CREATE OR REPLACE VIEW {{ made("VIEW", name) }} AS
   so that no name of ours can capture a name of the caller's.
 #}
 {% macro function(name, parameters, columns, checks=[]) -%}
-{% set checks = [MISPLACED] + checks %}
+{% set checks = [(
+    schema ~ "._installation() <> " ~ installation | literal,
+    "'this recommender is in an attached database, and the current one holds another: USE its database first'",
+)] + checks %}
 {% if model.attached or model.attached_trust %}
 {% set checks = checks + [("EXISTS (SELECT 1 FROM " ~ schema ~ "._gaps)", "'the recommender is incomplete: run rebuild'")] %}
 {% endif %}

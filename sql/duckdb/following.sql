@@ -38,6 +38,7 @@ SELECT hash(user_id, item_id) AS key FROM {{ schema }}._followed{{ " WHERE false
 
 {# Netted, so that an update of other columns logs nothing. #}
 {% macro logged(event) -%}
+INSERT INTO {{ schema }}._log (user_id, item_id, value, sign)
 SELECT user_id, item_id, value, sum(sign)
 FROM (
 {% for rows, absent, sign in [("_old_rows", "INSERT", -1), ("_new_rows", "DELETE", 1)] if event != absent %}

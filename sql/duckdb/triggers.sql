@@ -21,17 +21,12 @@ AFTER {{ event }} ON {{ table }} {{ source.transition_tables(event) ~ " " if wit
 {% call trigger("0_guard_new", event, ratings, with_rows=true) %}{{ following.add_guards(following.keys("_new_rows")) }}{% endcall %}
 {% endif %}
 {% endif %}
-{% call trigger("1_log", event, ratings, with_rows=true) %}
-INSERT INTO {{ schema }}._log (user_id, item_id, value, sign)
-SELECT * FROM (
-    {{ (following if model.attached else source).logged(event) }}
-) WHERE {{ engine.if_in_place() }}
-{% endcall %}
+{% call trigger("1_log", event, ratings, with_rows=true) %}{{ (following if model.attached else source).logged(event) }}{% endcall %}
 {% if model.folds_by_trigger("duckdb") %}
 {% call trigger("2_tidy", event, ratings) %}DELETE FROM {{ schema }}.sync_requests WHERE {{ due }}{% endcall %}
 {% call trigger("3_fold", event, ratings) %}INSERT INTO {{ schema }}.sync_requests SELECT now() WHERE {{ due }}{% endcall %}
 {% endif %}
-{% call trigger("note", event, trust) %}INSERT INTO {{ schema }}._trust_log SELECT {{ engine.if_in_place() }}{% endcall %}
+{% call trigger("note", event, trust) %}INSERT INTO {{ schema }}._trust_log VALUES (true){% endcall %}
 {% endfor %}
 
 CREATE OR REPLACE TRIGGER {{ made_trigger("icf_keep_settings", schema ~ ".settings") }}

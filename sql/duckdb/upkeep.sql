@@ -13,11 +13,9 @@ AFTER INSERT ON {{ schema }}.sync_requests {{ "REFERENCING NEW TABLE AS _request
 
 {% endmacro %}
 
-CREATE OR REPLACE MACRO {{ made("MACRO", "_installation") }}() AS {{ installation | literal }};
-
 -- Two folds at once both change this row, so the second fails instead of counting the log twice.
 {% call step("claim", on_request=true) %}
-UPDATE {{ schema }}._state SET folds = folds + 1 WHERE {{ requested }} AND {{ engine.if_in_place() }}
+UPDATE {{ schema }}._state SET folds = folds + 1 WHERE {{ requested }}
 {% endcall %}
 {% call step("batch", on_request=true) %}
 INSERT INTO {{ schema }}._batch SELECT * FROM {{ schema }}._netted WHERE {{ requested }}

@@ -15,8 +15,7 @@
 {% import "methods/common.sql" as common with context %}
 {% import "methods/popular.sql" as popular with context %}
 {# What finding a user or an item costs, counted in ratings read. #}
-{% set PROBE = 8 %}
-{% set SHORTLIST = 1000 %}
+{% set PROBE = 16 %}
 {% set RUNNING = "ROWS UNBOUNDED PRECEDING" %}
 
 {% macro shared(own, theirs) -%}
@@ -42,6 +41,7 @@ JOIN their_ratings AS {{ alias }} ON {{ alias }}.user_id = {{ voter }}.user_id{{
 {% macro voters(scope) -%}
 {% set o_, c_, r_, v_ = common.subject(scope, "o"), common.subject(scope, "c"), common.subject(scope, "r"), common.subject(scope, "v") %}
 {% set by_rarity = common.per_subject(scope, "w") ~ "ORDER BY w.raters / (w.level + 0.1e0) ASC, w.item_id ASC" %}
+{% set shortlist_size = "least(1000, 200 + 40 * " ~ ("(SELECT count(*) FROM telling)" if engine.skips_unneeded_steps else "t.size") ~ ")" %}
 {% set everything = "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING" %}
 telling AS {{ engine.computed_once }}(
     SELECT w.*, c.vote_budget + c.vote_budget_per_rating * least(w.size, 500) AS budget
@@ -64,11 +64,11 @@ telling AS {{ engine.computed_once }}(
 -- Someone who has rated nothing but what they share has nothing to offer.
 candidates AS (
     {% set shortlist %}
-    {% call engine.top("t.overlap DESC, t.user_id ASC", SHORTLIST, scope.many, numbered=false) %}
-SELECT {{ c_ }}c.user_id, c.overlap, c.budget, v.n AS their_size, v.total AS their_total
+    {% call engine.top("t.overlap DESC, t.user_id ASC", shortlist_size, scope.many, numbered=false) %}
+SELECT {{ c_ }}c.user_id, c.overlap, c.budget, c.size, v.n AS their_size, v.total AS their_total
 FROM (
     SELECT {{ o_ }}r.user_id, sum({{ shared("o", "r") }}) AS overlap,
-           sum(r.sign) AS hits, max(o.budget) AS budget
+           sum(r.sign) AS hits, max(o.budget) AS budget, max(o.size) AS size
     FROM (SELECT * FROM telling AS o WHERE o.cost > 0 AND o.spent < o.budget) AS o
     {{ engine.lookup(schema ~ "._item_rows", "r", "r.item_id = o.item_id") }}
     WHERE r.user_id IS DISTINCT FROM o.user_id

@@ -32,6 +32,7 @@ CASE WHEN {{ is_rating(rating) }} THEN {{ to_value(rating) }}
 
 {# Log rows for a statement on our own ratings table, from its transition tables. #}
 {% macro logged(event) -%}
+INSERT INTO {{ schema }}._log (user_id, item_id, value, sign)
 {% if event != "INSERT" %}
 SELECT o.user_id, o.item_id, {{ to_value("o.rating") }}, -1
 FROM _old_rows AS o

@@ -21,7 +21,6 @@ AS {% filter dollar_quoted %}
 DECLARE
     logged bigint;
 BEGIN
-    INSERT INTO {{ schema }}._log (user_id, item_id, value, sign)
     {{ source.logged(event) | indent(4) }};
 {% if model.folds_by_trigger("postgres") %}
     GET DIAGNOSTICS logged = ROW_COUNT;

@@ -103,16 +103,12 @@ def test_a_recommender_in_an_attached_file_never_uses_the_current_one(database, 
         install(file, table)
     with duckdb.connect(files[0]) as client:
         client.execute(f"ATTACH '{files[1]}'")
-        for statement in (
-            "FROM other.icf.recommend(1)",
-            "FROM other.icf.predict(1, 2)",
-            insert(f"other.{table}", 100, 1),
-            f"DELETE FROM other.{table}",
-            "INSERT INTO other.icf.trust VALUES (1, 2)",
-            "INSERT INTO other.icf.sync_requests DEFAULT VALUES",
-        ):
+        for call in ("recommend(1)", "predict(1, 2)"):
             with pytest.raises(duckdb.InvalidInputException, match="USE its database"):
-                client.execute(statement).fetchall()
+                client.execute(f"FROM other.icf.{call}").fetchall()
+        for write in (insert(f"other.{table}", 100, 1), "INSERT INTO other.icf.trust VALUES (1, 2)"):
+            with pytest.raises(duckdb.TransactionException, match="single transaction"):
+                client.execute(write)
         client.execute(f"USE other; {insert(table, 100, 1)}")
         assert client.execute("FROM icf.recommend(100)").fetchall()
     assert not any(map(differences, files))

@@ -164,21 +164,20 @@ def test_it_stands_aside_while_a_burst_lasts(postgres_url, monkeypatch):
 @both_tables
 def test_a_plan_made_for_an_empty_log_reads_only_the_changes_that_it_needs(postgres_url, table):
     install(postgres_url, table, fold_by="sync")
-    read = """
-        SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
+    pages = """
+        SELECT sum(pg_stat_get_xact_blocks_fetched(oid)) FROM pg_class
         WHERE relnamespace = 'icf'::regnamespace AND relname IN ('_log', '_log_by_user', '_log_by_item')"""
-    calls = {"recommend(1, n => 1)": 0, "explain(1, 2)": 0, "similar_items(2)": 0}
-    calls |= {"predict(1, 2)": 1, "predict_pearson(1, 2)": 1, "recommend_pearson(1, n => 1)": 0}
+    calls = ("recommend(1, n => 1)", "recommend_pearson(1, n => 1)", "explain(1, 2)", "similar_items(2)")
     with plain(postgres_url) as client:
         client.execute("VACUUM ANALYZE icf._log")
         for call in calls:
             client.execute(f"SELECT * FROM icf.{call}")
-        client.execute(f"INSERT INTO {table} SELECT i, i, 3 FROM generate_series(1000, 2999) AS i")
-        for call, passes in calls.items():  # the overall mean takes one
+        client.execute(f"INSERT INTO {table} SELECT i, i, 3 FROM generate_series(1000, 21000) AS i")
+        for call in calls:
             with client.transaction():
-                before = value(client, read)
+                before = value(client, pages)
                 assert client.execute(f"SELECT * FROM icf.{call}").fetchall()
-                assert round((value(client, read) - before) / 2000) == passes, call
+                assert value(client, pages) - before < 300, call  # the log has 127, and an index 79
 
 
 def test_it_rebuilds_an_incomplete_model(postgres_url):

@@ -6,9 +6,8 @@ AND ({{ engine.in_argument(id, "exclude") }}) IS NOT TRUE
 {%- endmacro %}
 
 {# The last rank asked for. Both terms are capped so that their sum fits a bigint. #}
-{% macro last_rank() -%}
-{{ engine.derived("least(coalesce(_n, 1000000000000), 1000000000000) + least(coalesce(_skip, 0), 1000000000000)") }}
-{%- endmacro %}
+{% set LAST_RANK = "least(coalesce(_n, 1000000000000), 1000000000000) + least(coalesce(_skip, 0), 1000000000000)" %}
+{% macro last_rank() %}{{ engine.derived(LAST_RANK) }}{% endmacro %}
 
 {# The asked page of the caller's rows in `order`, numbered as `place`. #}
 {% macro page(order, many=false) -%}

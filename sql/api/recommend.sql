@@ -85,5 +85,8 @@ WHERE {{ paging.last_rank() }} > (
 {%- else %}
 SELECT p.item_id, NULL, p.score, 0
 FROM ({{ scored }}) AS p
+{# Whether the list may be short is quicker to plan than whether it is. #}
+WHERE (SELECT count(*) FROM personal) - (SELECT count(*) FROM own)
+      < {{ engine.derived("CASE WHEN _among IS NULL THEN " ~ paging.LAST_RANK ~ " + coalesce(len(_exclude), 0) ELSE 1e18 END") }}
 {%- endif %}
 {%- endmacro %}

@@ -46,7 +46,7 @@ WHERE only_row AND {{ axis }}_cached AND NOT ({{ budget.fits(axis) }})
 {{ engine.add_to(step, "_" ~ axis ~ "_pairs", ["a", "b"], pairs.SUMS, pairs.delta(axis, changes, schema ~ "._by_" ~ other[axis])) }}
 {%- endfor %}
 {% for axis in axes %}
-{{ engine.add_to(step, "_" ~ axis ~ "_sums", [axis ~ "_id"], ["n", "total", "squares"], totals.sums(axis, batch, "r.sign")) }}
+{{ engine.add_to(step, "_" ~ axis ~ "_sums", [axis ~ "_id"], totals.SUMS, totals.sums(axis, batch, "r.sign")) }}
 {%- set columns = "user_id, item_id, value" ~ (", copies, total" if axis == "user" else "") %}
 {% call step("old_by_" ~ axis) %}
 {{ engine.delete_keys(schema ~ "._by_" ~ axis, "(SELECT * FROM " ~ batch ~ " AS b WHERE b.sign = -1)") }}

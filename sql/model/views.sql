@@ -2,6 +2,7 @@
    Here and in the methods `n` is always qualified: to DuckDB a bare one is the calling macro's parameter. #}
 {% import "model/netting.sql" as netting with context %}
 {% import "model/source.sql" as source with context %}
+{% import "model/totals.sql" as totals with context %}
 
 {% call engine.view("_source") %}
 {{ source.rows() }}
@@ -51,6 +52,14 @@ SELECT user_id, item_id, value FROM {{ schema }}._netted WHERE sign = 1
 {% endcall %}
 
 {% call engine.view("_" ~ axis ~ "_totals") %}
+{% if engine.name == "duckdb" %}
+{# Read whole, these would all be hashed by a GROUP BY. The join hashes only the log's. #}
+SELECT {{ axis }}_id{% for sum in totals.SUMS %}, {{ engine.real("coalesce(f.%s, 0) + coalesce(l.%s, 0)" % (sum, sum)) }} AS {{ sum }}{% endfor %}
+
+FROM {{ schema }}._{{ axis }}_sums AS f
+FULL JOIN ({{ totals.sums(axis, schema ~ "._changes", "r.sign") }}) AS l USING ({{ axis }}_id)
+WHERE coalesce(f.n, 0) + coalesce(l.n, 0) > 0
+{% else %}
 SELECT t.{{ axis }}_id, sum(t.n) AS n, sum(t.total) AS total, sum(t.squares) AS squares
 FROM (
     SELECT {{ axis }}_id, {{ engine.real("f.n") }} AS n, {{ engine.real("total") }} AS total, {{ engine.real("squares") }} AS squares
@@ -61,6 +70,7 @@ FROM (
 ) AS t
 GROUP BY t.{{ axis }}_id
 HAVING sum(t.n) > 0
+{% endif %}
 {% endcall %}
 {% endfor %}
 

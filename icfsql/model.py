@@ -24,7 +24,7 @@ PAIR_BYTES = {"duckdb": 25, "postgres": 125, "spark": 25}
 _AUTO_PAIRS = 20_000_000
 _FORCED_PAIRS = 80_000_000
 # A PostgreSQL fold costs by the change, and a DuckDB fold mostly by the call.
-_FOLD_AFTER = {"duckdb": 1000, "postgres": 4}
+_FOLD_AFTER = {"duckdb": 1000, "postgres": 3}
 _MAX_NAME_BYTES = 63
 
 

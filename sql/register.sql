@@ -2,9 +2,7 @@
 
 {{ access.close_new_objects() }}
 
-DELETE FROM {{ schema }}._model;
-INSERT INTO {{ schema }}._model VALUES (
-    {{ format_version }},
-    {{ model.to_json() | literal }},
-    {{ objects.to_json() | literal }}
-);
+UPDATE {{ schema }}._model
+SET format_version = {{ format_version }},
+    definition = {{ model.to_json() | literal }},
+    objects = {{ objects.to_json() | literal }};

@@ -16,6 +16,8 @@
 {% import "methods/popular.sql" as popular with context %}
 {# What finding a user or an item costs, counted in ratings read. #}
 {% set PROBE = 16 %}
+{% set SHORTLIST = 1000 %}
+{% macro shortlist_for(size) %}200 + 40 * {{ size }}{% endmacro %}
 {% set RUNNING = "ROWS UNBOUNDED PRECEDING" %}
 
 {% macro shared(own, theirs) -%}
@@ -28,9 +30,9 @@
 {{ rating }}.sign * floor({{ voter }}.strength * (least({{ popular.relative(common.level(rating ~ ".value"), voter ~ ".usual") }}, 1.25e0) - 0.4e0) + 0.5e0)
 {%- endmacro %}
 
-{# Joins the signed ratings of `voter`. An index finds them again sooner than they can be kept. #}
+{# Joins the signed ratings of `voter`. Only DuckDB keeps them at less cost than to find them again. #}
 {% macro their_ratings(scope, voter, alias) -%}
-{% if engine.has_indexes -%}
+{% if engine.name != "duckdb" -%}
 {{ engine.lookup(schema ~ "._user_rows", alias, alias ~ ".user_id = " ~ voter ~ ".user_id") }}
 {%- else -%}
 JOIN their_ratings AS {{ alias }} ON {{ alias }}.user_id = {{ voter }}.user_id{{ common.same_subject(scope, alias, voter) }}
@@ -41,7 +43,9 @@ JOIN their_ratings AS {{ alias }} ON {{ alias }}.user_id = {{ voter }}.user_id{{
 {% macro voters(scope) -%}
 {% set o_, c_, r_, v_ = common.subject(scope, "o"), common.subject(scope, "c"), common.subject(scope, "r"), common.subject(scope, "v") %}
 {% set by_rarity = common.per_subject(scope, "w") ~ "ORDER BY w.raters / (w.level + 0.1e0) ASC, w.item_id ASC" %}
-{% set shortlist_size = "least(1000, 200 + 40 * " ~ ("(SELECT count(*) FROM telling)" if engine.skips_unneeded_steps else "t.size") ~ ")" %}
+{# A limit saves PostgreSQL its lookups. Spark cuts before its shuffle only by a constant, so there a filter follows. #}
+{% set stops_early = engine.skips_unneeded_steps %}
+{% set limit = "least(%d, %s)" % (SHORTLIST, shortlist_for("(SELECT count(*) FROM telling)")) if stops_early else SHORTLIST %}
 {% set everything = "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING" %}
 telling AS {{ engine.computed_once }}(
     SELECT w.*, c.vote_budget + c.vote_budget_per_rating * least(w.size, 500) AS budget
@@ -64,17 +68,17 @@ telling AS {{ engine.computed_once }}(
 -- Someone who has rated nothing but what they share has nothing to offer.
 candidates AS (
     {% set shortlist %}
-    {% call engine.top("t.overlap DESC, t.user_id ASC", shortlist_size, scope.many, numbered=false) %}
-SELECT {{ c_ }}c.user_id, c.overlap, c.budget, c.size, v.n AS their_size, v.total AS their_total
+    {% call engine.top("t.overlap DESC, t.user_id ASC", limit, scope.many, numbered=false) %}
+SELECT c.*, v.n AS their_size, v.total AS their_total
 FROM (
     SELECT {{ o_ }}r.user_id, sum({{ shared("o", "r") }}) AS overlap,
-           sum(r.sign) AS hits, max(o.budget) AS budget, max(o.size) AS size
+           sum(r.sign) AS hits, max(o.budget) AS budget{{ ", max(o.size) AS size" if not stops_early }}
     FROM (SELECT * FROM telling AS o WHERE o.cost > 0 AND o.spent < o.budget) AS o
     {{ engine.lookup(schema ~ "._item_rows", "r", "r.item_id = o.item_id") }}
     WHERE r.user_id IS DISTINCT FROM o.user_id
     GROUP BY {{ o_ }}r.user_id
     {# In this order, the lookups stop as soon as the shortlist is full. #}
-    {{ "ORDER BY overlap DESC, r.user_id" if engine.skips_unneeded_steps }}
+    {{ "ORDER BY overlap DESC, r.user_id" if stops_early }}
 ) AS c
 {{ common.totals("user", "v", "c.user_id") }}
 WHERE c.overlap > 0 AND v.n > c.hits
@@ -89,6 +93,7 @@ chosen AS (
                    {{ common.per_subject(scope, "c") }}ORDER BY c.overlap / (c.their_size + 5) DESC, c.user_id ASC {{ RUNNING }}
                ) - (c.their_size + {{ PROBE }}) AS spent
         FROM candidates AS c
+        {{ "WHERE c.place <= " ~ shortlist_for("c.size") if not stops_early }}
     ) AS c
     WHERE c.spent < c.budget
 ),

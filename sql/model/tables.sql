@@ -48,6 +48,7 @@ INSERT INTO {{ schema }}.settings DEFAULT VALUES;
 
 -- What this recommender is, and the objects that belong to it, as JSON.
 CREATE TABLE {{ made("TABLE", "_model", public=true) }} (format_version integer NOT NULL, definition text NOT NULL, objects text NOT NULL);
+INSERT INTO {{ schema }}._model VALUES ({{ format_version }}, '{}', '[]');  -- filled in last
 
 -- A row here says why the model lacks ratings until its next rebuild.
 CREATE TABLE {{ made("TABLE", "_gaps", public=true) }} (reason text NOT NULL);

@@ -191,3 +191,16 @@ $$;
 
 CREATE OR REPLACE TRIGGER {{ made_trigger("icf_keep_settings", schema ~ ".settings") }}
 BEFORE DELETE OR TRUNCATE ON {{ schema }}.settings FOR EACH STATEMENT EXECUTE FUNCTION {{ schema }}._keep_settings();
+
+-- Only a restore into standing tables inserts here. It also makes the triggers log every rating a second time.
+CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_on_restore", []) }}() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+AS {% filter dollar_quoted %}
+BEGIN
+    INSERT INTO {{ schema }}._gaps VALUES ('its data were restored while its triggers were running');
+    RETURN CASE WHEN NOT EXISTS (SELECT FROM {{ schema }}._model) THEN NEW END;
+END
+{% endfilter %};
+
+CREATE OR REPLACE TRIGGER {{ made_trigger("icf_restore", schema ~ "._model") }}
+BEFORE INSERT ON {{ schema }}._model FOR EACH ROW EXECUTE FUNCTION {{ schema }}._on_restore();

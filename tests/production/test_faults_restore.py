@@ -3,6 +3,7 @@
 import subprocess
 
 import duckdb
+import psycopg
 import pytest
 from production.live import (
     ATTACHED,
@@ -77,15 +78,14 @@ def test_dump_and_restore(postgres_url, copy_database, table):
 
 
 @both_tables
-def test_a_data_only_restore_logs_all_again_which_is_found_and_mended(postgres_url, copy_database, table):
+def test_a_data_only_restore_gives_no_answers_until_a_rebuild(postgres_url, copy_database, table):
     install_with_pending(postgres_url, table)
     restored = copy_database(["--schema-only"], ["--data-only"])
-    assert "ratings" in differences(restored)
-    with icfsql.connect(restored) as recommender:
-        if table == ATTACHED:  # where a key may repeat, the log alone cannot show it
-            recommender.rebuild()
-        else:
-            assert recommender.sync().rebuilt
+    with plain(restored) as client:
+        with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="run rebuild"):
+            client.execute("SELECT * FROM icf.recommend(1)")
+        with pytest.warns(RuntimeWarning, match="restored while its triggers were running"):
+            icfsql.connect(client).rebuild()
     assert_follows_writes(restored, table)
 
 

@@ -17,9 +17,12 @@ class Bursts:
             if (pending - self._pending) * rows_each <= _BURST_ROWS_PER_SECOND * seconds:
                 self._since = None
             elif self._since is None:
-                self._since = now
+                self._since = self._seen_at
             self._pending, self._seen_at = pending, now
         return self._since is not None and now - self._since < _LONGEST_WAIT_SECONDS
 
-    def note_folded(self, changes: int) -> None:
-        self._pending, self._since = self._pending - changes, None
+    def note_folded(self, changes: int, caught_up: bool) -> None:
+        """A wait that has run out is not followed by another until the worker has `caught_up`."""
+        self._pending -= changes
+        if caught_up:
+            self._since = None

@@ -146,7 +146,7 @@ class _Worker:
         if self._bursts.should_wait(pending, rows_each, time.monotonic()) and not incomplete:
             return False
         folded = self._sync(self._find(engine), BATCH) if pending or incomplete else 0
-        self._bursts.note_folded(folded)
+        self._bursts.note_folded(folded, caught_up=folded >= pending)
         if chores and (began := time.monotonic()) >= self._chores_at:
             with engine.transaction():
                 engine.run(building.step(self._installed, "claim") + building.step(self._installed, "chores"))

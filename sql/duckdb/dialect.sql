@@ -52,10 +52,10 @@ WHERE t.place <= {{ count }}
 
 {#
   For each of the `keys` of `rows`, the `count` least values of `number`, a row for each. Both are over `v`.
-  A small heap for each key is far cheaper than a sort.
+  A small heap for each key is far cheaper than a sort. That of `min` would take room for all `count` at once.
 #}
 {% macro least_numbers(rows, keys, number, count, in_order) -%}
-SELECT {{ keys }}, unnest(min({{ number }}, {{ count }})) AS number
+SELECT {{ keys }}, unnest(min_by({{ number }}, {{ number }}, {{ count }})) AS number
 FROM {{ rows }} AS v
 GROUP BY {{ keys }}
 {%- endmacro %}

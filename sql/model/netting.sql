@@ -1,8 +1,8 @@
 {% import "model/source.sql" as source with context %}
 
 {# All rows of the log or its `view`. Through an index, that stays quick when a backlog has left the table large and empty. #}
-{% macro all_of(view="_log") -%}
-{{ schema }}.{{ view }}{{ " WHERE user_id IS NOT NULL" if engine.has_indexes }}
+{% macro all_of(view="_log", axis="user") -%}
+{{ schema }}.{{ view }}{{ " WHERE " ~ axis ~ "_id IS NOT NULL" if engine.has_indexes }}
 {%- endmacro %}
 
 {# Log rows netted per key: the folded value with sign -1, and the present one with sign +1. #}

@@ -66,7 +66,7 @@ FROM (
     FROM {{ schema }}._{{ axis }}_sums AS f
     UNION ALL
     SELECT {{ axis }}_id, {{ engine.real("sign") }}, {{ engine.real("sign") }} * value, {{ engine.real("sign") }} * value * value
-    FROM {{ schema }}._changes
+    FROM {{ netting.all_of("_changes", axis) }}
 ) AS t
 GROUP BY t.{{ axis }}_id
 HAVING sum(t.n) > 0

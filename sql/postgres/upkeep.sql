@@ -119,7 +119,7 @@ BEGIN
     pending := (SELECT count(*) FROM {{ netting.all_of() }});
     incomplete := EXISTS (SELECT FROM {{ schema }}._gaps);
     chores := {{ pagerank.is_behind() | indent(4) }}{% for axis in axes %} OR {{ is_outgrown(axis) }}{% endfor %};
-    rows_per_change := (SELECT {{ budget.rows_per_change() }} FROM {{ schema }}._state WHERE only_row);
+    rows_per_change := coalesce((SELECT {{ budget.rows_per_change() }} FROM {{ schema }}._state WHERE only_row), 0);
 END
 {% endfilter %};
 

@@ -149,3 +149,12 @@ def test_views_match_after_copy(client, engine, holding, crowd, tmp_path):
             copy.write(text)
     assert rows(client, "SELECT n FROM icf.user_stats WHERE user_id = 41") == [(8,)]
     assert_views_match(client, reference_for(recommender, client))
+
+
+def test_many_neighbours_take_no_memory_where_there_are_few():
+    with icfsql.connect() as recommender:
+        own = [(1, item, 1 + item) for item in range(5)]
+        recommender.load([*own, *((2, item, 1 + item % 5) for item in range(600))], cache="none")
+        recommender.configure(neighbours=100_000)
+        recommender.engine.run("SET memory_limit = '200MB'")
+        assert recommender.recommend(1, n=1, method="pearson")[0].source == "pearson"

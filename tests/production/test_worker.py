@@ -139,12 +139,15 @@ def test_a_burst_is_waited_out_for_a_minute_at_most():
         return bursts.should_wait(pending, 1000, second)
 
     assert not waits(0, 1_000_000)  # a backlog from before is no burst
-    bursts.note_folded(1_000_000)
+    bursts.note_folded(1_000_000, caught_up=True)
     assert not waits(1, 400)
-    assert [waits(second, 600 * second) for second in (2, 2.5, 3, 61, 62)] == [True, True, True, True, False]
-    bursts.note_folded(30_000)
+    assert [waits(second, 600 * second) for second in (2, 2.5, 3, 60, 61)] == [True, True, True, True, False]
+    bursts.note_folded(500, caught_up=False)
+    assert not waits(65, 40_000)
+    bursts.note_folded(40_000, caught_up=True)
     assert waits(70, 20_000)
     assert not waits(71, 20_100)
+    assert not waits(171, 1_000_000)  # after a long interval, the burst is old already
 
 
 def test_it_stands_aside_while_a_burst_lasts(postgres_url, monkeypatch):

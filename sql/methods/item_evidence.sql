@@ -38,7 +38,15 @@ evidence AS (
 )
 {%- else %}
 item_pairs AS (
+{% if engine.has_indexes %}
+    {# Item by item, the pairs are summed in a small hash table, where all at once would spill to disk. #}
+    SELECT p.* FROM rated_items AS rated CROSS JOIN LATERAL (
+        {{ pairs.present("item", "(SELECT rated.item_id)", none, sums, boosts) | indent(8) }}
+        OFFSET 0
+    ) AS p
+{% else %}
     {{ pairs.present("item", "rated_items", none, sums, boosts) | indent(4) }}
+{% endif %}
 ),
 evidence AS (
     SELECT o.subject, p.b AS item_id, o.item_id AS rated_id, o.value,

@@ -16,6 +16,8 @@ _BITS = {"integer": 32, "bigint": 64}
 def as_id(value: object, id_type: str, axis: str) -> Id | None:
     if value is None:
         return None
+    if type(value) is int and id_type in _BITS and value.bit_length() < _BITS[id_type]:
+        return value  # the usual case first, since a filter can hold 100,000
     if isinstance(value, numbers.Real) and not isinstance(value, bool) and value % 1 == 0:
         value = int(value)  # type: ignore[call-overload]  # NumPy's integers, and pandas's 7.0
     if type(value) is int or isinstance(value, str | uuid.UUID):

@@ -20,8 +20,8 @@ from icfsql.quoting import identifier, literal
 from icfsql.results import Rows
 
 _FORMATS = (".csv", ".parquet")
-# Users per statement. It bounds memory, and gives progress something to count.
-_DEFAULT_BATCH, _NAMED_BATCH = 2000, 200
+# Per statement. They bound memory, and give progress something to count. With more users, lists get slower.
+_USERS, _PAIRS, _KEYS = 200, 50_000, 2000
 # These do most of their work once for each user. The others do it once for each item to predict.
 _BY_USER = ("icf", "pearson", "liuso", "eiuso", "mso")
 
@@ -68,8 +68,9 @@ def recommend_all(
             ids = [user for (user,) in engine.rows(f"SELECT user_id FROM {schema}.user_stats ORDER BY 1")]
         else:
             ids = sorted(set(users.value) - {None})
-        size = _DEFAULT_BATCH if method == "default" else _NAMED_BATCH
-        batches = [Argument(ids[start : start + size], users.sql_type) for start in range(0, len(ids), size)]
+        batches = [
+            Argument(ids[start : start + _USERS], users.sql_type) for start in range(0, len(ids), _USERS)
+        ]
         queries = [
             installed.templates.macro(bulk, "recommend", method, function, engine.constant(batch), constants)
             for batch in batches or [Argument([], users.sql_type)]
@@ -102,12 +103,12 @@ def predict_all(
         return _deliver(installed, queries, columns, destination, "Predicting", progress)
 
 
-def _by_pairs(counts: list[tuple[Any, ...]], size: int = 50_000) -> Iterator[list[Any]]:
-    """Batches of ids with about `size` pairs in each, and always at least one batch."""
+def _by_pairs(counts: list[tuple[Any, ...]]) -> Iterator[list[Any]]:
+    """Batches of ids with about `_PAIRS` pairs in each, and always at least one batch."""
     batch: list[Any] = []
     held = 0
     for key, count in counts:
-        if held >= size or len(batch) >= _DEFAULT_BATCH:
+        if held >= _PAIRS or len(batch) >= _KEYS:
             yield batch
             batch, held = [], 0
         batch.append(key)

@@ -169,8 +169,10 @@ def soak(bench: Bench) -> None:
                 bench.pgbench("icf.ratings", bench.seconds, pace)
             sizes = (value(client, f"SELECT pg_total_relation_size('icf.{name}')") for name in names)
             left = value(client, "SELECT pending FROM icf.status")
-            rows.append((f"{step * bench.seconds} s", left, *(f"{size / 1e6:,.2f}" for size in sizes)))
-    table((f"Worker, {pace:.0f} writes a second", "Pending", *(f"`{name}`, MB" for name in names)), *rows)
+            pairs = f"{value(client, 'SELECT count(*) FROM icf._item_pairs'):,}"
+            rows.append((f"{step * bench.seconds} s", left, pairs, *(f"{size / 1e6:,.2f}" for size in sizes)))
+    header = (f"Worker, {pace:.0f} writes a second", "Pending", "Item pairs")
+    table((*header, *(f"`{name}`, MB" for name in names)), *rows)
 
 
 def backlog(bench: Bench) -> None:

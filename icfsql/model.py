@@ -20,7 +20,7 @@ DATA_FIELDS = ("user_type", "item_type", "scale", "feedback")
 DATA_MARK = "icfsql data: "
 
 # Disk per cached pair, index included, as measured on MovieLens 1M and rounded up.
-PAIR_BYTES = {"duckdb": 25, "postgres": 125, "spark": 25}
+PAIR_BYTES = {"duckdb": 25, "postgres": 140, "spark": 25}
 _AUTO_PAIRS = 20_000_000
 _FORCED_PAIRS = 80_000_000
 # A PostgreSQL fold costs by the change, and a DuckDB fold mostly by the call.

@@ -154,7 +154,7 @@ def test_a_blockbuster_does_not_bring_a_hundred_million_pairs(client):
 
 
 def test_a_table_that_outgrows_its_budget_drops_the_cache_and_stays_exact(client, engine):
-    recommender = icfsql.connect(client).init(cache_budget_mb={"duckdb": 0.005, "postgres": 0.025}[engine])
+    recommender = icfsql.connect(client).init(cache_budget_mb={"duckdb": 0.005, "postgres": 0.028}[engine])
     cached = []
     for user in range(0, 20, 4):
         grid = ", ".join(f"({u}, {i}, {(u * i) % 5 + 1})" for u in range(user, user + 4) for i in range(4))

@@ -261,7 +261,7 @@ def test_a_fold_of_several_slices_is_exact(postgres_url):
 
 
 def test_a_cache_that_outgrows_its_budget_goes(database, engine):
-    install(database, cache_budget_mb={"postgres": 0.05, "duckdb": 0.01}[engine], fold_after=1)
+    install(database, cache_budget_mb={"postgres": 0.056, "duckdb": 0.01}[engine], fold_after=1)
     with plain(database) as client:
         assert value(client, "SELECT user_pairs_cached FROM icf.status")
         client.execute(insert_many(OWN, 80))

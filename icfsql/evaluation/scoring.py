@@ -4,6 +4,7 @@ from typing import Any
 
 from icfsql.evaluation.bench import Bench
 from icfsql.installed import Installed
+from icfsql.methods import sums_by_user
 from icfsql.recommender import Recommender
 
 MOST_RATED = "most_rated"
@@ -45,14 +46,13 @@ def _choose_wanted(bench: Bench) -> bool:
 
 def _predict(bench: Bench, installed: Installed) -> None:
     protocol = bench.protocol
-    by_user = _USER_BASED if installed.model.may_cache("item") else _USER_BASED | {"wso"}
     held_out = protocol.split.subtracts
     bench.run("predictions.add_truths", bench.fold, held_out)
     if _BY_USEFULNESS & set(protocol.methods):
         bench.run("predictions.start_errors")
         _in_batches(bench, "Weighing items", "item", "judged_ratings", "predictions.add_errors")
     for method in protocol.methods:
-        axis = "user" if method in by_user else "item"
+        axis = "user" if sums_by_user(method, installed.model) else "item"
         errors = "item_errors" if method in _BY_USEFULNESS else None
         arguments = (method, protocol.support_for(method) or 1, held_out, errors)
         _in_batches(bench, f"Predicting with {method}", axis, "tested", "predictions.predict", *arguments)

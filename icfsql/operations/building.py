@@ -112,12 +112,8 @@ def export_folded(installed: Installed, parquet: Path) -> None:
     installed.engine.export(f"SELECT {', '.join(columns)} FROM {installed.schema}._by_user", columns, parquet)
 
 
-def derived_tables(installed: Installed) -> list[str]:
-    return installed.templates.names(_REBUILD, "DERIVED")
-
-
 def tidy(installed: Installed) -> None:
-    tables = (*derived_tables(installed), "_log", "_state", "_pageranks")
+    tables = (*installed.templates.names(_REBUILD, "DERIVED"), "_log", "_state", "_pageranks")
     installed.engine.tidy([f"{installed.schema}.{table}" for table in tables])
 
 

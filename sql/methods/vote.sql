@@ -68,7 +68,7 @@ telling AS {{ engine.computed_once }}(
 -- Someone who has rated nothing but what they share has nothing to offer.
 candidates AS (
     {% set shortlist %}
-    {% call engine.top("t.overlap DESC, t.user_id ASC", limit, scope.many, numbered=false) %}
+    {% call engine.top("t.overlap DESC, t.user_id ASC", limit, scope.many, numbered=not stops_early) %}
 SELECT c.*, v.n AS their_size, v.total AS their_total
 FROM (
     SELECT {{ o_ }}r.user_id, sum({{ shared("o", "r") }}) AS overlap,

@@ -85,6 +85,8 @@ def test_a_data_only_restore_gives_no_answers_until_a_rebuild(postgres_url, copy
         with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="run rebuild"):
             client.execute("SELECT * FROM icf.recommend(1)")
         with pytest.warns(RuntimeWarning, match="restored while its triggers were running"):
+            assert "ratings" in differences(restored)
+        with pytest.warns(RuntimeWarning, match="restored while its triggers were running"):
             icfsql.connect(client).rebuild()
     assert_follows_writes(restored, table)
 

@@ -1,28 +1,40 @@
-"""Tells when changes arrive far faster than they can be folded. One rebuild afterwards is then cheaper."""
+"""Tells when changes arrive faster than they can be folded. One rebuild afterwards is then cheaper."""
 
 import math
 
-# A fold writes about 100,000 pair rows a second. Against five times that, it would only slow the writers.
-_BURST_ROWS_PER_SECOND = 500_000
+_FOLDED_ROWS_PER_SECOND = 100_000
+_BURST = 5  # against that many times its own pace, a fold would only slow the writers
 _LONGEST_WAIT_SECONDS = 60  # reads slow down as the log grows
+_CALM_SECONDS = 10  # a rebuild is too long to start in any lull
 
 
 class Bursts:
     def __init__(self) -> None:
         self._pending, self._seen_at = 0, -math.inf
-        self._since: float | None = None
+        self._burst_since: float | None = None
+        self._outrun_at = -math.inf
 
-    def should_wait(self, pending: int, rows_each: float, now: float) -> bool:
-        if (seconds := now - self._seen_at) >= 1:  # a shorter look could fall between two commits
-            if (pending - self._pending) * rows_each <= _BURST_ROWS_PER_SECOND * seconds:
-                self._since = None
-            elif self._since is None:
-                self._since = self._seen_at
-            self._pending, self._seen_at = pending, now
-        return self._since is not None and now - self._since < _LONGEST_WAIT_SECONDS
+    def look(self, pending: int, rows_each: float, now: float) -> None:
+        if (seconds := now - self._seen_at) < 1:  # a shorter look could fall between two commits
+            return
+        arrived, foldable = (pending - self._pending) * rows_each, _FOLDED_ROWS_PER_SECOND * seconds
+        if arrived > foldable:
+            self._outrun_at = now
+        if arrived <= _BURST * foldable:
+            self._burst_since = None
+        elif self._burst_since is None:
+            self._burst_since = self._seen_at
+        self._pending, self._seen_at = pending, now
+
+    def should_wait(self, now: float) -> bool:
+        return self._burst_since is not None and now - self._burst_since < _LONGEST_WAIT_SECONDS
+
+    def is_calm(self, now: float) -> bool:
+        """Whether folds with pairs would have kept up of late."""
+        return now - self._outrun_at >= _CALM_SECONDS
 
     def note_folded(self, changes: int, caught_up: bool) -> None:
         """A wait that has run out is not followed by another until the worker has `caught_up`."""
         self._pending -= changes
         if caught_up:
-            self._since = None
+            self._burst_since = None

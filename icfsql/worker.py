@@ -142,10 +142,18 @@ class _Worker:
             engine.run(building.step(self._find(engine), "relieve_writers", self._lease))
             self._renew_at = time.monotonic() + LEASE_SECONDS / 3
         assert self._installed
-        ((pending, incomplete, chores, rows_each),) = engine.rows(building.step(self._installed, "work"))
-        if self._bursts.should_wait(pending, rows_each, time.monotonic()) and not incomplete:
+        (work,) = engine.rows(building.step(self._installed, "work"))
+        pending, backlog, incomplete, suspended, chores, rows_each = work
+        self._bursts.look(pending, rows_each, now := time.monotonic())
+        if self._bursts.should_wait(now) and not (incomplete or suspended):
             return False
-        folded = self._sync(self._find(engine), BATCH) if pending or incomplete else 0
+        # The pairs come back by a rebuild. Reads should not wait for it, and an overload would undo it.
+        overloaded = suspended and not (incomplete or self._bursts.is_calm(now))
+        folded = 0
+        if pending and (backlog or overloaded) and not incomplete:
+            folded = self._fold_without_pairs(self._installed)
+        if (pending or incomplete or suspended) and not (folded or overloaded):
+            folded = self._sync(self._find(engine), BATCH)
         self._bursts.note_folded(folded, caught_up=folded >= pending)
         if chores and (began := time.monotonic()) >= self._chores_at:
             with engine.transaction():
@@ -168,6 +176,13 @@ class _Worker:
             self._installed = found
         return self._installed
 
+    def _fold_without_pairs(self, installed: Installed) -> int:
+        with installed.engine.transaction():
+            changes = int(installed.engine.value(building.step(installed, "fold_without_pairs")))
+        if changes:
+            self._report(f"folded {_counted(changes)} without pairs")
+        return changes
+
     def _sync(self, installed: Installed, at_most: int | None = None) -> int:
         def leave_on_stop(step: str, fraction: float | None) -> None:
             if self._stop.is_set():
@@ -175,5 +190,9 @@ class _Worker:
 
         changes, rebuilt = building.sync(installed, leave_on_stop, at_most)
         if changes or rebuilt:
-            self._report(f"{'rebuilt for' if rebuilt else 'folded'} {changes:,} change{'s' * (changes != 1)}")
+            self._report(f"{'rebuilt for' if rebuilt else 'folded'} {_counted(changes)}")
         return changes
+
+
+def _counted(changes: int) -> str:
+    return f"{changes:,} change{'s' * (changes != 1)}"

@@ -1,8 +1,8 @@
 """What a recommender costs PostgreSQL's writers, against a bare table in the same run. Prints Markdown.
 
-    python scripts/benchmark_writes.py ml-1m/ratings.dat [--parts rate latency sustained soak backlog]
+    python scripts/benchmark_writes.py ml-1m/ratings.dat [--tables own attached] [--parts rate latency ...]
 
-Each part has its own copy of the loaded database, on a throw-away server with fsync on. Ids must be
+Each trial has its own copy of the loaded database, on a throw-away server with fsync on. Ids must be
 integers. A write is an upsert of a random user's rating of a random item.
 """
 
@@ -16,6 +16,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -24,42 +25,96 @@ from throwaway_postgres import ThrowawayPostgres
 
 import icfsql
 
-UPSERT = (
-    "INSERT INTO {table} VALUES ({user}, {item}, {rating})"
-    " ON CONFLICT (user_id, item_id) DO UPDATE SET rating = excluded.rating"
-)
+Client = psycopg.Connection[Any]
+
 CLIENTS = 8
+ROUNDS = 3
 OVERLOAD = 400  # writes a second: more than folds take, and too few for the worker to prefer a rebuild
 READS = ("recommend({user})", "predict({user}, {item})", "similar_items({item})")
-READ_TIMEOUT_SECONDS = 10
+REVIEWS = """
+CREATE TABLE reviews (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    customer_id uuid NOT NULL,
+    sku text NOT NULL,
+    stars smallint,
+    body text,
+    created_at timestamptz DEFAULT now(),
+    UNIQUE (customer_id, sku)
+)"""
+
+
+@dataclass(frozen=True)
+class Table:
+    """`user_id` and `item_id` turn a number into an id."""
+
+    name: str
+    user: str
+    item: str
+    rating: str
+    user_id: str = "{}"
+    item_id: str = "{}"
+
+    def ids(self, user: object, item: object) -> dict[str, str]:
+        return {"user": self.user_id.format(user), "item": self.item_id.format(item)}
+
+    def row(self, user: object, item: object, rating: object) -> str:
+        return f"{', '.join(self.ids(user, item).values())}, {rating}"
+
+    def target(self, name: str) -> str:
+        return f"{name} ({self.user}, {self.item}, {self.rating})"
+
+    def upsert(self, name: str, user: object, item: object, rating: object) -> str:
+        return (
+            f"INSERT INTO {self.target(name)} VALUES ({self.row(user, item, rating)})"
+            f" ON CONFLICT ({self.user}, {self.item}) DO UPDATE SET {self.rating} = excluded.{self.rating}"
+        )
+
+    def attach(self, recommender: icfsql.Recommender, name: str, **choices: Any) -> None:
+        recommender.attach(name, user=self.user, item=self.item, rating=self.rating, **choices)
+
+
+TABLES = {
+    "own": Table("icf.ratings", "user_id", "item_id", "rating"),
+    "attached": Table("reviews", "customer_id", "sku", "stars", "md5(({})::text)::uuid", "'sku-' || {}"),
+}
 
 
 class Bench:
-    def __init__(self, server: ThrowawayPostgres, file: str, seconds: int) -> None:
-        self.server, self.seconds = server, seconds
-        self.loaded = server.create_database("loaded")
-        self.url = server.url_for("trial", role="loaded")
+    """The database has the ratings in `table`, in its twin `bare`, and by their numbers in `numbered`."""
+
+    def __init__(self, server: ThrowawayPostgres, kind: str, file: str, seconds: int) -> None:
+        self.server, self.table, self.seconds = server, TABLES[kind], seconds
+        self.loaded = server.create_database(kind)
+        self.kind, self.url = kind, server.url_for("trial", role=kind)
         with icfsql.connect(self.loaded) as recommender:
-            recommender.load(file)
+            run = recommender.engine.run
+            recommender.load(file, cache="auto" if kind == "own" else "none")
+            run("CREATE TABLE numbered (LIKE icf.ratings INCLUDING ALL)")
+            run("INSERT INTO numbered TABLE icf.ratings")
+            fill = f"SELECT {self.table.row('user_id', 'item_id', 'rating')} FROM numbered"
+            if kind == "attached":
+                recommender.uninstall(drop_data=True)
+                run(f"{REVIEWS}; INSERT INTO {self.table.target('reviews')} {fill}")
+            run(f"CREATE TABLE bare (LIKE {self.table.name} INCLUDING ALL)")
+            run(f"INSERT INTO {self.table.target('bare')} {fill}")
+            if kind == "attached":
+                self.table.attach(recommender, "reviews")
+            run("VACUUM ANALYZE")
             self.status = recommender.status()
-            recommender.engine.run(
-                "CREATE TABLE bare (LIKE icf.ratings INCLUDING ALL); INSERT INTO bare TABLE icf.ratings"
-            )
-            recommender.engine.run("VACUUM ANALYZE")
-            ((self.users, self.items),) = recommender.engine.rows(
-                "SELECT max(user_id), max(item_id) FROM bare"
-            )
+            self.sizes = dict(recommender.engine.rows("SELECT user_id, count(*) FROM numbered GROUP BY 1"))
+            self.users = max(self.sizes)
+            self.items = recommender.engine.value("SELECT max(item_id) FROM numbered")
 
     @contextmanager
-    def trial(self) -> Iterator[psycopg.Connection[Any]]:
+    def trial(self) -> Iterator[Client]:
         with psycopg.connect(self.server.url, autocommit=True) as admin:
-            admin.execute("CREATE DATABASE trial TEMPLATE loaded OWNER loaded STRATEGY FILE_COPY")
+            admin.execute(f"CREATE DATABASE trial TEMPLATE {self.kind} OWNER {self.kind} STRATEGY FILE_COPY")
         with psycopg.connect(self.url, autocommit=True) as client:
             yield client
         self.server.drop_database(self.url)
 
     @contextmanager
-    def worker(self, client: psycopg.Connection[Any]) -> Iterator[None]:
+    def worker(self, client: Client) -> Iterator[None]:
         command = [sys.executable, "-m", "icfsql", "worker", self.url]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
             try:
@@ -71,28 +126,17 @@ class Bench:
             finally:
                 process.terminate()
 
-    def pgbench(self, table: str, seconds: int, rate: float | None = None) -> float:
+    def pgbench(self, name: str, seconds: int, rate: float | None = None, statement: str = "") -> float:
         """Writes a second."""
-        script = (
-            f"\\set u random(1, {self.users})\n\\set i random(1, {self.items})\n\\set r random(1, 5)\n"
-            + UPSERT.format(table=table, user=":u", item=":i", rating=":r")
-        )
-        options = [
-            "-n",
-            "-f",
-            "-",
-            "-c",
-            str(CLIENTS),
-            "-T",
-            str(seconds),
-            *(["-R", str(rate)] if rate else []),
-        ]
-        command = [str(self.server.bin / "pgbench"), *options, self.url]
+        script = f"\\set u random(1, {self.users})\n\\set i random(1, {self.items})\n\\set r random(1, 5)\n"
+        script += statement or self.table.upsert(name, ":u", ":i", ":r")
+        options = f"-n -f - -c {CLIENTS} -T {seconds}" + (f" -R {rate}" if rate else "")
+        command = [str(self.server.bin / "pgbench"), *options.split(), self.url]
         output = subprocess.run(command, input=script, text=True, stdout=subprocess.PIPE, check=True).stdout
         return float(re.findall(r"tps = ([\d.]+)", output)[0])
 
-    def folded_per_second(self, client: psycopg.Connection[Any]) -> float:
-        written = self.pgbench("icf.ratings", self.seconds, OVERLOAD)
+    def folded_per_second(self, client: Client) -> float:
+        written = self.pgbench(self.table.name, self.seconds, OVERLOAD)
         left = value(client, "SELECT count(DISTINCT (user_id, item_id)) FROM icf._log")
         return float(written - left / self.seconds)
 
@@ -102,58 +146,77 @@ class Bench:
             return self.folded_per_second(client)
 
 
-def value(client: psycopg.Connection[Any], sql: str) -> Any:
+def value(client: Client, sql: str) -> Any:
     return client.execute(sql).fetchall()[0][0]
 
 
-def timed(client: psycopg.Connection[Any], sql: str) -> float:
+def pending(client: Client) -> str:
+    ((count, suspended),) = client.execute("SELECT pending, pairs_suspended FROM icf.status").fetchall()
+    return f"{count:,}{', pairs set aside' * suspended}"
+
+
+def timed(client: Client, sql: str) -> float:
     began = time.perf_counter()
     client.execute(sql)
     return 1000 * (time.perf_counter() - began)
 
 
-def table(*rows: tuple[object, ...]) -> None:
+def show(*rows: tuple[object, ...]) -> None:
     lines = [f"| {' | '.join(map(str, row))} |" for row in rows]
     print(lines[0], "|---" * len(rows[0]) + "|", *lines[1:], "", sep="\n", flush=True)
 
 
+def _full_speed(bench: Bench, lengths: list[int]) -> None:
+    rows = []
+    for seconds in lengths:
+        with bench.trial() as client:
+            before = bench.pgbench("bare", seconds // 2)
+            with bench.worker(client):
+                ours = bench.pgbench(bench.table.name, seconds)
+            bare = (before + bench.pgbench("bare", seconds // 2)) / 2
+            rows.append(
+                (f"{seconds} s", f"{bare:,.0f}", f"{ours:,.0f}", f"{ours / bare:.0%}", pending(client))
+            )
+    show((f"{CLIENTS} clients for", "Bare, a second", "With a worker", "Of bare", "Left in the log"), *rows)
+
+
 def rate(bench: Bench) -> None:
-    with bench.trial() as client:
-        before = bench.pgbench("bare", bench.seconds // 2)
-        with bench.worker(client):
-            ours = bench.pgbench("icf.ratings", bench.seconds)
-        bare = (before + bench.pgbench("bare", bench.seconds // 2)) / 2
-        left = value(client, "SELECT pending FROM icf.status")
-    table(
-        (f"pgbench, {CLIENTS} clients", "Writes a second", "Of bare", "Left in the log"),
-        ("Bare table", f"{bare:,.0f}", "100%", ""),
-        ("With a worker", f"{ours:,.0f}", f"{ours / bare:.0%}", f"{left:,}"),
-    )
+    _full_speed(bench, [bench.seconds] * ROUNDS)
+
+
+def overload(bench: Bench) -> None:
+    """Longer than the worker waits for a burst to end."""
+    _full_speed(bench, [120])
 
 
 def latency(bench: Bench) -> None:
-    chance = random.Random(0)
-    times: dict[str, list[float]] = {"bare": [], "icf.ratings": []}
-    with bench.trial() as client:
-        began = time.monotonic()
-        for write in range(20 * 3 * bench.seconds):
-            row = {"user": chance.randint(1, bench.users), "item": chance.randint(1, bench.items)}
-            for half, (name, taken) in enumerate(times.items()):
-                time.sleep(max(0, began + (write + half / 2) / 20 - time.monotonic()))
-                taken.append(timed(client, UPSERT.format(table=name, rating=chance.randint(1, 5), **row)))
-    table(
-        (f"20 writes a second, {len(times['bare'])} in all", "Median, ms", "p99, ms"),
-        *(
-            (label, f"{statistics.median(taken):.2f}", f"{statistics.quantiles(taken, n=100)[-1]:.1f}")
-            for label, taken in zip(("Bare table", "Trigger folds"), times.values(), strict=True)
-        ),
+    rows = []
+    for label, weights in (("any user", None), ("users by their ratings", list(bench.sizes.values()))):
+        chance = random.Random(0)
+        times: dict[str, list[float]] = {"bare": [], bench.table.name: []}
+        with bench.trial() as client:
+            began = time.monotonic()
+            for write, user in enumerate(
+                chance.choices(list(bench.sizes), weights, k=20 * 3 * bench.seconds)
+            ):
+                row = user, chance.randint(1, bench.items), chance.randint(1, 5)
+                for half, (name, taken) in enumerate(times.items()):
+                    time.sleep(max(0, began + (write + half / 2) / 20 - time.monotonic()))
+                    taken.append(timed(client, bench.table.upsert(name, *row)))
+            for name, taken in times.items():
+                figures = statistics.median(taken), statistics.quantiles(taken, n=100)[-1], max(taken)
+                left = pending(client) if name != "bare" else ""
+                rows.append((f"`{name}`, {label}", *(f"{ms:.2f}" for ms in figures), left))
+    show(
+        (f"20 writes a second for {3 * bench.seconds} s", "Median, ms", "p99", "Longest", "Left in the log"),
+        *rows,
     )
 
 
 def sustained(bench: Bench) -> None:
     with bench.trial() as client:
         by_triggers = bench.folded_per_second(client)
-    table(
+    show(
         (f"Offered {OVERLOAD} writes a second", "Folded a second"),
         ("Trigger folds", f"{by_triggers:,.0f}"),
         ("Worker", f"{bench.worker_capacity:,.0f}"),
@@ -161,66 +224,90 @@ def sustained(bench: Bench) -> None:
 
 
 def soak(bench: Bench) -> None:
-    names, pace = ("_log", "_state", "_by_user", "_item_pairs", "_user_pairs"), 0.7 * bench.worker_capacity
-    rows = []
+    """Ratings change and none is added, so whatever grows is bloat."""
+    table, pace = bench.table, 0.7 * bench.worker_capacity
+    change = (
+        f"UPDATE {table.name} SET {table.rating} = :r WHERE ({table.user}, {table.item}) ="
+        f" (SELECT {', '.join(table.ids('user_id', 'item_id').values())} FROM numbered"
+        " WHERE (user_id, item_id) >= (:u, :i) ORDER BY user_id, item_id LIMIT 1)"
+    )
+    names, rows = ("_log", "_state", "_by_user", "_item_pairs", "_user_pairs"), []
     with bench.trial() as client, bench.worker(client):
-        for step in range(5):
+        for step in range(9):
             if step:
-                bench.pgbench("icf.ratings", bench.seconds, pace)
+                bench.pgbench(table.name, 3 * bench.seconds, pace, change)
             sizes = (value(client, f"SELECT pg_total_relation_size('icf.{name}')") for name in names)
-            left = value(client, "SELECT pending FROM icf.status")
-            pairs = f"{value(client, 'SELECT count(*) FROM icf._item_pairs'):,}"
-            rows.append((f"{step * bench.seconds} s", left, pairs, *(f"{size / 1e6:,.2f}" for size in sizes)))
-    header = (f"Worker, {pace:.0f} writes a second", "Pending", "Item pairs")
-    table((*header, *(f"`{name}`, MB" for name in names)), *rows)
+            rows.append(
+                (f"{3 * step * bench.seconds} s", pending(client), *(f"{n / 1e6:,.2f}" for n in sizes))
+            )
+    show((f"Worker, {pace:.0f} updates a second", "Pending", *(f"`{name}`, MB" for name in names)), *rows)
 
 
 def backlog(bench: Bench) -> None:
-    """As many ratings again, by new users. The model without a cache holds the same ratings, folded."""
+    """As many ratings again, by new users, in one COPY."""
+    table = bench.table
+    rows = []
 
-    def median_ms(schema: str, call: str) -> str:
-        asked = [call.format(user=bench.users * k // 4, item=bench.items * k // 4) for k in (1, 2, 3)]
-        try:
-            return (
-                f"{statistics.median(timed(client, f'SELECT * FROM {schema}.{one}') for one in asked):,.0f}"
-            )
-        except psycopg.errors.QueryCanceled:
-            return f"over {READ_TIMEOUT_SECONDS * 1000:,}"
+    def copy(client: Client, name: str, level: str = "READ COMMITTED") -> str:
+        more = f"SELECT {table.row(f'user_id + {bench.users}', 'item_id', 'rating')} FROM numbered"
+        with client.cursor().copy(f"COPY ({more}) TO STDOUT") as source:
+            text = b"".join(source)
+        began = time.perf_counter()
+        client.execute(f"BEGIN ISOLATION LEVEL {level}")
+        with client.cursor().copy(f"COPY {table.target(name)} FROM STDIN") as target:
+            target.write(text)
+        client.execute("COMMIT")
+        return f"{time.perf_counter() - began:.0f}"
+
+    def reads(client: Client, schema: str = "icf") -> Iterator[str]:
+        for call in READS:
+            asked = [
+                call.format(**table.ids(bench.users * k // 8, bench.items * k // 8)) for k in range(1, 8)
+            ]
+            yield f"{statistics.median(timed(client, f'SELECT * FROM {schema}.{one}') for one in asked):,.0f}"
+
+    def wait_for(client: Client, condition: str, began: float) -> str:
+        while not value(client, f"SELECT {condition} FROM icf._work()"):
+            time.sleep(1)
+        return f"{time.perf_counter() - began:.0f}"
 
     with bench.trial() as client:
+        seconds = copy(client, "bare")
         with icfsql.connect(bench.url, "uncached") as uncached:
-            uncached.init(cache="none", fold_by="sync", scale=tuple(bench.status["scale"]))
-            client.execute(
-                f"INSERT INTO icf.ratings SELECT user_id + {bench.users}, item_id, rating FROM bare"
-            )
-            client.execute("INSERT INTO uncached.ratings TABLE icf.ratings")
-            uncached.sync()
-        left = value(client, "SELECT pending FROM icf.status")
-        client.execute(f"SET statement_timeout = '{READ_TIMEOUT_SECONDS}s'")
-        rows = [(f"`{c.partition('(')[0]}`", median_ms("icf", c), median_ms("uncached", c)) for c in READS]
-    table(("Median of 3, ms", f"{left:,} changes pending", "No cache, none pending"), *rows)
+            table.attach(uncached, "bare", cache="none")
+        rows.append(("Bare table; then a model with no cache", seconds, 0, *reads(client, "uncached")))
+        rows.append(("Trigger folds", copy(client, table.name), pending(client), *reads(client)))
+    with bench.trial() as client:
+        seconds = copy(client, table.name, "SERIALIZABLE")
+        rows.append(("Nothing folds", seconds, pending(client), *reads(client)))
+        with bench.worker(client):
+            began = time.perf_counter()
+            short, whole = wait_for(client, "NOT backlog", began), wait_for(client, "NOT suspended", began)
+    show(("After the COPY", "COPY, s", "Pending", *(f"`{c.partition('(')[0]}`, ms" for c in READS)), *rows)
+    print(f"A worker then shortens the log in {short} s, and has the pairs back at {whole} s.\n")
 
 
-PARTS = {part.__name__: part for part in (rate, latency, sustained, soak, backlog)}
+PARTS = {part.__name__: part for part in (rate, overload, latency, sustained, backlog, soak)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("file", help="ratings from 1 to 5, such as MovieLens 1M's ratings.dat")
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--seconds", type=int, default=10, help="the length of one pgbench run, 2 or more")
+    parser.add_argument("--seconds", type=int, default=20, help="the length of one pgbench run, 2 or more")
     arguments = parser.parse_args()
     with ThrowawayPostgres({"fsync": "on", "shared_buffers": "1GB", "max_wal_size": "8GB"}) as server:
-        bench = Bench(server, arguments.file, max(2, arguments.seconds))
         with psycopg.connect(server.url) as admin:
             version = value(admin, "SHOW server_version").split()[0]
-        cached = [axis for axis in ("item", "user") if bench.status[f"{axis}_pairs_cached"]]
-        print(
-            f"PostgreSQL {version}, fsync on, 1 GB of shared buffers, {os.cpu_count()} cores."
-            f" {bench.status['ratings']:,} ratings; cached pairs: {' and '.join(cached) or 'none'}.\n"
-        )
-        for name in arguments.parts:
-            PARTS[name](bench)
+        print(f"PostgreSQL {version}, fsync on, 1 GB of shared buffers, {os.cpu_count()} cores.\n")
+        for kind in arguments.tables:
+            bench = Bench(server, kind, arguments.file, max(2, arguments.seconds))
+            cached = " and ".join(axis for axis in ("item", "user") if bench.status[f"{axis}_pairs_cached"])
+            print(f"## {kind}: {bench.status['ratings']:,} ratings; cached pairs: {cached or 'none'}\n")
+            for name in arguments.parts:
+                PARTS[name](bench)
+            server.drop_database(bench.loaded)
 
 
 if __name__ == "__main__":

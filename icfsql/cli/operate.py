@@ -29,6 +29,8 @@ def status(database: Database, output_format: str) -> None:
     print_record(found, output_format)
     if found["broken_triggers"] or found["incomplete"]:
         complain("warning", f"the recommender may have missed writes: run {database.command('rebuild')}")
+    elif found["pairs_suspended"]:
+        complain("warning", f"a backlog has set the pair caches aside: run {database.command('sync')}")
 
 
 @command

@@ -6,7 +6,10 @@ from icfsql.installed import Installed
 from icfsql.model import FORMAT_VERSION
 
 _COUNTS = ("ratings", "users", "items", "pending", "folds", "pagerank_behind")
-_CACHES = ("item_pairs_cached", "item_pairs_at_most", "user_pairs_cached", "user_pairs_at_most")
+_CACHES = (
+    *(f"{axis}_pairs_{fact}" for axis in ("item", "user") for fact in ("cached", "at_most")),
+    "pairs_suspended",
+)
 
 
 def status(installed: Installed) -> dict[str, Any]:

@@ -83,7 +83,9 @@ def _pair_differences(installed: Installed, axis: str) -> int:
     columns = {"a": installed.key_type(axis), "b": installed.key_type(axis), **dict.fromkeys(sums, "bigint")}
     with tempfile.TemporaryDirectory(prefix="icfsql-") as folder, scratch_duckdb() as (scratch, _):
         stored, folded = Path(folder, "stored.parquet"), Path(folder, "folded.parquet")
-        engine.export(f"SELECT {', '.join(columns)} FROM {cache}", columns, stored)
+        engine.export(
+            installed.templates.macro("postgres/unpaired.sql", "whole_cache", axis), columns, stored
+        )
         building.export_folded(installed, folded)
         templates, checker = Templates(installed.model, "duckdb"), DuckEngine(scratch)
         checker.run(templates.macro("model/rebuild.sql", "scratch_ratings", axis, str(folded)))

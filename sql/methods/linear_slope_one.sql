@@ -50,7 +50,8 @@ FROM own AS o
 {% if engine.has_indexes %}
 SELECT {{ common.subject(scope, "o") }}c.b AS item_id, {{ engine.real("c.n") }} AS n, c.sum_b - c.sum_a + c.n * o.value AS total
 FROM (SELECT * FROM own WHERE {{ pairs.is_cached("item") }} OFFSET 0) AS o
-{{ engine.lookup(schema ~ "._item_pairs", "c", "c.a = o.item_id") }}
+{% import "postgres/unpaired.sql" as unpaired with context %}
+{{ engine.lookup("(SELECT * FROM %s._item_pairs UNION ALL %s)" % (schema, unpaired.terms("item", "o.item_id")), "c", "c.a = o.item_id") }}
 UNION ALL
 {% call(sign) pairs.uncached_co_ratings("item", "co_raters", "true") %}
 {{ from_co_rater(scope, sign) }}

@@ -30,19 +30,36 @@ true
 
 {# A change touches two pair rows for each rating that shares its other key. #}
 {% macro rows_per_change() -%}
-{{ PER_RATING }}{% for axis in axes %} + CASE WHEN {{ axis }}_cached THEN 2.0 * {{ other[axis] }}_overlaps / (n + 1) ELSE 0 END{% endfor %}
+{{ PER_RATING }}{% for axis in axes %} + CASE WHEN {{ axis }}_cached OR {{ axis }}_suspended THEN 2.0 * {{ other[axis] }}_overlaps / (n + 1) ELSE 0 END{% endfor %}
 {%- endmacro %}
 
-{#
-  Whether to fold the log, and not to rebuild, which writes every row at about half the cost for each.
-  A key that is not whole means that writes were missed or logged twice, which only a rebuild mends.
-#}
+{# The same for each of `keys` (user_id, item_id), if they are folded in their order. #}
+{% macro rows_written(keys) -%}
+{% import "model/pairs.sql" as pairs with context %}
+SELECT k.user_id, k.item_id, {{ PER_RATING }}
+{% for axis in axes if model.may_cache(axis) %}
+{% set via = other[axis] ~ "_id" %}
+    + CASE WHEN {{ pairs.is_cached(axis) }} THEN 2 * (
+        coalesce((SELECT s.n FROM {{ schema }}._{{ other[axis] }}_sums AS s WHERE s.{{ via }} = k.{{ via }}), 0)
+        + row_number() OVER (PARTITION BY k.{{ via }} ORDER BY k.{{ axis }}_id) - 1
+    ) ELSE 0 END
+{% endfor %}
+    AS rows_written
+FROM {{ keys }} AS k
+{%- endmacro %}
+
+{# The length of log past which a rebuild is less work. It writes every row, at about half the cost for each. #}
+{% macro worth_folding() -%}
+{% set rebuild %}{{ PER_RATING }} * n{% for axis in axes %} + CASE WHEN {{ axis }}_cached THEN {{ pair_bound(axis) }} ELSE 0 END{% endfor %}{% endset %}
+100 + ({{ rebuild }}) / (2 * ({{ rows_per_change() }}))
+{%- endmacro %}
+
+{# A key that is not whole means that writes were missed or logged twice, which only a rebuild mends. #}
 {% macro fold_will_do() -%}
 {% import "model/netting.sql" as netting with context %}
-{% set rebuild %}{{ PER_RATING }} * n{% for axis in axes %} + CASE WHEN {{ axis }}_cached THEN {{ pair_bound(axis) }} ELSE 0 END{% endfor %}{% endset %}
 SELECT CASE
-    WHEN EXISTS (SELECT 1 FROM {{ schema }}._gaps) THEN false
-    WHEN (SELECT count(*) FROM {{ netting.all_of() }}) > 100 + ({{ rebuild }}) / (2 * ({{ rows_per_change() }})) THEN false
+    WHEN EXISTS (SELECT 1 FROM {{ schema }}._gaps) OR user_suspended OR item_suspended THEN false
+    WHEN (SELECT count(*) FROM {{ netting.all_of() }}) > {{ worth_folding() }} THEN false
     ELSE NOT EXISTS (
         {{ netting.logged_keys(whole=false) | indent(8) }}
     )

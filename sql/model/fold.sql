@@ -6,7 +6,7 @@
 {% import "model/pairs.sql" as pairs with context %}
 {% import "model/totals.sql" as totals with context %}
 
-{% macro steps(step, batch) -%}
+{% macro steps(step, batch, with_pairs="true") -%}
 {% call step("totals") %}
 UPDATE {{ schema }}._state AS s
 SET n = s.n + users.n, total = s.total + users.total,
@@ -42,7 +42,7 @@ UPDATE {{ schema }}._state SET {{ axis }}_cached = false
 WHERE only_row AND {{ axis }}_cached AND NOT ({{ budget.fits(axis) }})
 {% endcall %}
 {% endif %}
-{% set changes = "(SELECT * FROM " ~ batch ~ " AS b WHERE " ~ pairs.is_cached(axis) ~ ")" %}
+{% set changes = "(SELECT * FROM " ~ batch ~ " AS b WHERE " ~ with_pairs ~ " AND " ~ pairs.is_cached(axis) ~ ")" %}
 {{ engine.add_to(step, "_" ~ axis ~ "_pairs", ["a", "b"], pairs.SUMS, pairs.delta(axis, changes, schema ~ "._by_" ~ other[axis])) }}
 {%- endfor %}
 {% for axis in axes %}

@@ -138,6 +138,14 @@ FROM (
     {% endif %}
     WHERE true{{ engine.only_if(is_cached(axis)) }}
     UNION ALL
+    {% if engine.name == "postgres" %}
+    {% import "postgres/unpaired.sql" as unpaired with context %}
+    SELECT c.a, c.b{% for sum in sums %}, {{ engine.real("c." ~ sum) }}{% endfor %}{{ unboosted }}
+    FROM {{ anchors ~ " AS k CROSS JOIN LATERAL " if anchors }}(
+        {{ unpaired.terms(axis, anchors and "k." ~ key) | indent(8) }}
+    ) AS c
+    UNION ALL
+    {% endif %}
     {% set lacking %}
     {% call(sign) uncached_co_ratings(axis, left, "x." ~ key ~ " <> y." ~ key, few=anchors, logged=logged) %}
     x.{{ key }}, y.{{ key }}, {{ terms(sums, engine.real("x.sign * " ~ sign), "x.value", "y.value") }}{{ unboosted }}

@@ -4,7 +4,7 @@
 {% import "model/pairs.sql" as pairs with context %}
 {% import "model/source.sql" as source with context %}
 {% import "model/totals.sql" as totals with context %}
-{% set DERIVED = ["_by_user", "_by_item", "_user_sums", "_item_sums", "_user_pairs", "_item_pairs"] %}
+{% set DERIVED = ["_by_user", "_by_item", "_user_sums", "_item_sums", "_user_pairs", "_item_pairs"] + ["_unpaired"] * (engine.name == "postgres") %}
 
 {% macro clear() -%}
 {% for table in DERIVED %}
@@ -58,7 +58,7 @@ FROM (
 ) AS r
 WHERE only_row;
 {% for axis in ["item", "user"] %}
-UPDATE {{ schema }}._state SET {{ axis }}_cached = {{ budget.fits(axis) if model.may_cache(axis) else "false" }} WHERE only_row;
+UPDATE {{ schema }}._state SET {{ axis }}_suspended = false, {{ axis }}_cached = {{ budget.fits(axis) if model.may_cache(axis) else "false" }} WHERE only_row;
 {% endfor %}
 {%- endmacro %}
 

@@ -31,11 +31,11 @@ CASE WHEN {{ is_rating(rating) }} THEN {{ to_value(rating) }}
 {%- endmacro %}
 
 {# Log rows for a statement on our own ratings table, from its transition tables. #}
-{% macro logged(event) -%}
+{% macro logged(event, old_rows="_old_rows", new_rows="_new_rows") -%}
 INSERT INTO {{ schema }}._log (user_id, item_id, value, sign)
 {% if event != "INSERT" %}
 SELECT o.user_id, o.item_id, {{ to_value("o.rating") }}, -1
-FROM _old_rows AS o
+FROM {{ old_rows }} AS o
 WHERE {{ is_rating("o.rating") }}
 {%- endif %}
 {% if event == "UPDATE" %}
@@ -45,7 +45,7 @@ UNION ALL
 {% if event != "DELETE" %}
 SELECT w.user_id, w.item_id,
        {{ checked_value("w.rating") | indent(7) }}, 1
-FROM _new_rows AS w
+FROM {{ new_rows }} AS w
 {%- endif %}
 {%- endmacro %}
 
@@ -58,15 +58,15 @@ REFERENCING{{ " OLD TABLE AS _old_rows" if event != "INSERT" }}{{ " NEW TABLE AS
 {{ "%s(%s) <= 1000 AND " % ("octet_length" if engine.name == "postgres" else "strlen", id) if kind == "text" }}
 {%- endmacro %}
 
-{# The value of a followed row, or NULL where it is left out. #}
-{% macro followed_value(user, item, rating) -%}
-CASE WHEN {{ fit(user, model.user_type) }}{{ fit(item, model.item_type) }}{{ is_rating(rating) }} THEN {{ to_value(rating) }} END
+{# Whether a followed row counts, or is left out. #}
+{% macro is_kept(user, item, rating) -%}
+{{ fit(user, model.user_type) }}{{ fit(item, model.item_type) }}{{ is_rating(rating) }}
 {%- endmacro %}
 
 {# From (user_id, item_id, rating). A row with a NULL is no rating, and so is not even left out. #}
 {% macro classed(rows) -%}
 SELECT {{ engine.as_id("p.user_id", model.user_type) }} AS user_id, {{ engine.as_id("p.item_id", model.item_type) }} AS item_id,
-       {{ followed_value("p.user_id", "p.item_id", "p.rating") }} AS value
+       CASE WHEN {{ is_kept("p.user_id", "p.item_id", "p.rating") }} THEN {{ to_value("p.rating") }} END AS value
 FROM {{ rows }} AS p
 WHERE p.user_id IS NOT NULL AND p.item_id IS NOT NULL AND p.rating IS NOT NULL
 {%- endmacro %}

@@ -16,7 +16,8 @@ SELECT CAST((SELECT n FROM {{ schema }}._totals) AS bigint) AS ratings,
        CAST({{ budget.pair_bound(axis) }} AS bigint) AS {{ axis }}_pairs_at_most,
 {% endfor %}
        {{ pagerank.is_behind() | indent(7) }} AS pagerank_behind,
-       EXISTS (SELECT 1 FROM {{ schema }}._gaps) AS incomplete
+       EXISTS (SELECT 1 FROM {{ schema }}._gaps) AS incomplete,
+       user_suspended OR item_suspended AS pairs_suspended
 FROM {{ schema }}._state
 {% endcall %}
 

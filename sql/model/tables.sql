@@ -77,6 +77,7 @@ CREATE TABLE {{ made("TABLE", "_state") }} (
     {{ axis }}_count bigint NOT NULL DEFAULT 0,
     {{ axis }}_overlaps bigint NOT NULL DEFAULT 0,  -- sum of n * (n - 1) over {{ axis }}s
     {{ axis }}_cached boolean NOT NULL DEFAULT {{ model.may_cache(axis) | literal }},
+    {{ axis }}_suspended boolean NOT NULL DEFAULT false,  -- it was cached until a backlog, and waits for a rebuild
 {% endfor %}
     ranked_damping double precision  -- the damping that _pageranks was computed with
 );

@@ -1,10 +1,10 @@
 {# What a write to a followed table does to the recommender. #}
-{% import "model/netting.sql" as netting with context %}
 {% import "model/source.sql" as source with context %}
 {% import "postgres/locking.sql" as locking with context %}
 {% import "postgres/trust_copy.sql" as trust_copy with context %}
-{% from "postgres/row_triggers.sql" import follow, on_partition_truncate, table_of, trigger_function with context %}
-{% set folds, eager = model.folds_by_trigger("postgres"), model.folds_after("postgres") == 1 %}
+{% import "postgres/turns.sql" as turns with context %}
+{% from "postgres/row_triggers.sql" import SIGNED_ROWS, follow, on_partition_truncate, table_of, trigger_function with context %}
+{% set eager = turns.eager and model.folds_by_trigger("postgres") %}
 
 {% macro tables() -%}
 CREATE INDEX _gaps_any ON {{ schema }}._gaps (reason);
@@ -17,51 +17,47 @@ ALTER TABLE {{ schema }}._gaps REPLICA IDENTITY FULL;
 
 {% macro recopy() %}{{ trust_copy.recopy() if model.attached_trust }}{% endmacro %}
 
+{% macro key(row) -%}
+{{ engine.as_id(schema ~ "._user_of(" ~ row ~ ")", model.user_type) }}, {{ engine.as_id(schema ~ "._item_of(" ~ row ~ ")", model.item_type) }}
+{%- endmacro %}
+
 {% macro ratings() -%}
-{% call trigger_function("_on_ratings_row") %}
+{# A function for each event, with few statements: each is set up again in every transaction. #}
+{% for event, rows in SIGNED_ROWS.items() %}
+{% call trigger_function("_on_ratings_" ~ event) %}
 DECLARE
-{% for row in ["old", "new"] %}
-    {{ row }}_user {{ engine.id_column(model.user_type) }};
-    {{ row }}_item {{ engine.id_column(model.item_type) }};
-    {{ row }}_value integer;
+{% for row in rows %}
+    {{ row | lower }}_rating double precision := {{ schema }}._rating_of({{ row }});
 {% endfor %}
-    rating double precision;
 BEGIN
-{% for row, absent in [("old", "INSERT"), ("new", "DELETE")] %}
-    IF TG_OP <> '{{ absent }}' THEN
-        {{ row }}_user := {{ schema }}._user_of({{ row | upper }});
-        {{ row }}_item := {{ schema }}._item_of({{ row | upper }});
-        rating := {{ schema }}._rating_of({{ row | upper }});
-        IF {{ row }}_user IS NOT NULL AND {{ row }}_item IS NOT NULL THEN
-            {{ row }}_value := {{ source.followed_value(row ~ "_user", row ~ "_item", "rating") }};
-        END IF;
-    END IF;
-{% endfor %}
-    IF (old_value IS NULL AND new_value IS NULL) OR (old_user = new_user AND old_item = new_item AND old_value = new_value) THEN
+{% if event == "update" %}
+    IF ({{ key("OLD") }}, old_rating) IS NOT DISTINCT FROM ({{ key("NEW") }}, new_rating) THEN
         RETURN NULL;
     END IF;
-{% for row, sign in [("old", -1), ("new", 1)] %}
-    IF {{ row }}_value IS NOT NULL THEN
-        INSERT INTO {{ schema }}._log (user_id, item_id, value, sign) VALUES ({{ row }}_user, {{ row }}_item, {{ row }}_value, {{ sign }});
+{% endif %}
+{% for row, sign in rows.items() %}
+{% set user, item, rating = schema ~ "._user_of(" ~ row ~ ")", schema ~ "._item_of(" ~ row ~ ")", row | lower ~ "_rating" %}
+    IF {{ user }} IS NOT NULL AND {{ item }} IS NOT NULL AND {{ rating }} IS NOT NULL AND {{ source.is_kept(user, item, rating) }} THEN
+        INSERT INTO {{ schema }}._log (user_id, item_id, value, sign) VALUES ({{ user }}, {{ item }}, {{ source.to_value(rating) }}, {{ sign }});
+    {% if event != "update" %}
+        {{ turns.earn(1) | indent(8) }}
+    {% endif %}
     END IF;
 {% endfor %}
-{% if folds %}
-{# An eager model folds after the statement. This turn is for writes that fire no statement trigger. #}
-    IF nextval({{ (schema ~ "._writes") | literal }}) % {{ 100 if eager else model.folds_after("postgres") }} = 0 THEN
-        PERFORM {{ schema }}._fold_if_free(1);
+{% if event == "update" %}
+    IF FOUND THEN
+        {{ turns.earn(1) | indent(8) }}
     END IF;
 {% endif %}
     RETURN NULL;
 END
 {% endcall %}
 
+{% endfor %}
 {% call trigger_function("_on_ratings_statement") %}
 BEGIN
-{% if folds and eager %}
-    -- Reading the log could make a SERIALIZABLE writer conflict.
-    IF current_setting('transaction_isolation') = 'read committed' THEN
-        PERFORM {{ schema }}._fold_if_free() WHERE EXISTS (SELECT FROM {{ netting.all_of() }});
-    END IF;
+{% if eager %}
+    {{ turns.fold_eagerly() | indent(4) }}
 {% endif %}
     RETURN NULL;
 END
@@ -75,22 +71,22 @@ WHERE value IS NOT NULL
 {% endcall %}
 
 {% set fields = ["_user_of", "_item_of"] + (["_stated_rating_of", "_matches"] if model.attached.where else ["_rating_of"]) %}
-{{ follow("ratings", "_followed", fields, "_on_truncate", "_on_ratings_statement" if folds and eager) }}
+{{ follow("ratings", "_followed", fields, "_on_truncate", "_on_ratings_statement" if eager) }}
 {% endmacro %}
 
 {% macro trust() -%}
-{% call trigger_function("_on_trust_row") %}
+{% for event, rows in SIGNED_ROWS.items() %}
+{% call trigger_function("_on_trust_" ~ event) %}
 BEGIN
-{% for row, absent, sign in [("OLD", "INSERT", -1), ("NEW", "DELETE", 1)] %}
-    IF TG_OP <> '{{ absent }}' THEN
-        {{ trust_copy.append("(" ~ trust_copy.fields(row) ~ ")", sign) | indent(8) }};
-    END IF;
+{% for row, sign in rows.items() %}
+    {{ trust_copy.append("(" ~ trust_copy.fields(row) ~ ")", sign) | indent(4) }};
 {% endfor %}
     INSERT INTO {{ schema }}._trust_log DEFAULT VALUES;
     RETURN NULL;
 END
 {% endcall %}
 
+{% endfor %}
 {% call trigger_function("_on_trust_truncate") %}
 BEGIN
     TRUNCATE {{ schema }}._trust_rows;

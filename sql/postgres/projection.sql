@@ -15,15 +15,27 @@ LANGUAGE sql STABLE PARALLEL SAFE RETURN {{ expression }};
 {{ field(name, followed, engine.id_type(kind), "CAST(($1)." ~ followed.columns[position] | identifier ~ " AS " ~ engine.id_type(kind) ~ ")") }}
 {%- endmacro %}
 
-{# Through numeric and within bounds, so that no value overflows a double. NaN ends up off every scale. #}
-{% set rating %}
+{% macro rating_field(name) -%}
 {% if ratings.columns[2:] %}
 {% set column = "($1)." ~ ratings.columns[2] | identifier %}
-CASE WHEN {{ column }} IS NOT NULL THEN CAST(round(least(greatest(CAST({{ column }} AS numeric), -1e7), 1e7), 20) AS double precision) END
+DO {% filter dollar_quoted %}
+BEGIN
+    IF EXISTS (
+        SELECT FROM ({{ catalog.columns(ratings) }}) AS c
+        WHERE c.name = {{ ratings.columns[2] | literal }} AND c.type IN ('smallint', 'integer', 'bigint', 'double precision')
+    ) THEN
+        {{ field(name, ratings, "double precision", engine.real(column)) }}
+    ELSE
+        -- Through numeric and within bounds, so that no value overflows a double. NaN ends up off every scale.
+        {{ field(name, ratings, "double precision", "CASE WHEN %s IS NOT NULL THEN %s END" % (
+            column, engine.real("round(least(greatest(CAST(%s AS numeric), -1e7), 1e7), 20)" % column))) }}
+    END IF;
+END
+{% endfilter %};
 {%- else %}
-CAST(1 AS double precision)
+{{ field(name, ratings, "double precision", engine.real("1")) }}
 {%- endif %}
-{% endset %}
+{%- endmacro %}
 DO {% filter dollar_quoted %}
 DECLARE
     refusal text := (
@@ -43,7 +55,7 @@ END
 
 {{ id_field("_user_of", ratings, 0, model.user_type) }}
 {{ id_field("_item_of", ratings, 1, model.item_type) }}
-{{ field("_stated_rating_of" if ratings.where else "_rating_of", ratings, "double precision", rating) }}
+{{ rating_field("_stated_rating_of" if ratings.where else "_rating_of") }}
 {% if ratings.where %}
 
 -- A partial index takes only an immutable condition on one row, and its dependencies name the columns.
@@ -94,7 +106,8 @@ BEGIN
 END
 $$;
 
-{% macro view(name, followed, fields) -%}
+{# The view goes when any column that it reads is dropped. `unseen` are functions that it calls through PL/pgSQL. #}
+{% macro view(name, followed, fields, unseen=[]) -%}
 CREATE VIEW {{ made("VIEW", name) }} AS
 SELECT {% for column in fields %}{{ schema }}._{{ column | replace("_id", "") }}_of(r.*) AS {{ column }}{{ ", " if not loop.last }}{% endfor %}
 
@@ -102,9 +115,11 @@ FROM {{ followed.sql_name }} AS r
 -- A branch of its own, since a policy that hides every row would keep a filter from running.
 UNION ALL
 SELECT {{ (["NULL"] * fields | length) | join(", ") }} WHERE NOT {{ schema }}._sees_all_of({{ followed.sql_name | literal }})
+{%- for function in unseen %} AND {{ (schema ~ "." ~ function) | literal }}::regproc IS NOT NULL{% endfor %}
+
 OFFSET 0;  -- so that no condition on these columns computes them a second time
 {%- endmacro %}
-{{ view("_followed", ratings, ["user_id", "item_id", "rating"]) }}
+{{ view("_followed", ratings, ["user_id", "item_id", "rating"], ["_matches", "_stated_rating_of"] if ratings.where else []) }}
 {% if trust %}
 
 {{ id_field("_truster_of", trust, 0, model.user_type) }}

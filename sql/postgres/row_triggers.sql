@@ -3,6 +3,7 @@
   logical replica. Tables and columns are found through the projection, under whatever names they have now.
 #}
 {% import "postgres/locking.sql" as locking with context %}
+{% set SIGNED_ROWS = {"insert": {"NEW": 1}, "update": {"OLD": -1, "NEW": 1}, "delete": {"OLD": -1}} %}
 
 {% macro trigger_function(name) -%}
 CREATE OR REPLACE FUNCTION {{ made("FUNCTION", name, []) }}() RETURNS trigger
@@ -42,11 +43,12 @@ END
 DO {% filter dollar_quoted %}
 DECLARE
     followed regclass := {{ table_of(fields[0]) }};
+    every_row text := format('ROW WHEN (%L::regclass IS NOT NULL)', {{ (schema ~ "." ~ view) | literal }});
     old_columns text;
     new_columns text;
     wanted record;
 BEGIN
-    IF to_regclass({{ (schema ~ "." ~ view) | literal }}) IS NULL{% if "_matches" in fields %} OR to_regproc({{ (schema ~ "._matches") | literal }}) IS NULL OR to_regproc({{ (schema ~ "._stated_rating_of") | literal }}) IS NULL{% endif %} THEN
+    IF to_regclass({{ (schema ~ "." ~ view) | literal }}) IS NULL THEN
         RAISE EXCEPTION 'the followed table, or a column of it, has been dropped: uninstall, and attach again';
     END IF;
     SELECT string_agg(format('OLD.%I', attname), ', ' ORDER BY attnum), string_agg(format('NEW.%I', attname), ', ' ORDER BY attnum)
@@ -64,14 +66,15 @@ BEGIN
     ) THEN
         RAISE invalid_parameter_value USING MESSAGE = 'a virtual generated column cannot be followed: make it STORED';
     END IF;
-    -- Each WHEN names every column, so that DROP COLUMN ... CASCADE takes the trigger along.
+    -- Each WHEN depends on every column, so that DROP COLUMN ... CASCADE takes the trigger along. It is parsed
+    -- for each statement, and to name the view is the shortest way.
     -- An update is compared by its bytes: in some types two different ids are equal.
     FOR wanted IN
         WITH parts AS (SELECT followed AS relid, false AS isleaf UNION SELECT relid, isleaf FROM pg_partition_tree(followed) WHERE level > 0)
         SELECT * FROM (
-            VALUES (followed, {{ followed_trigger(role ~ "_insert") | literal }}, 'AFTER INSERT', format('ROW WHEN (num_nonnulls(%s) > 1)', new_columns), '{{ prefix }}_row'),
-                   (followed, {{ followed_trigger(role ~ "_delete") | literal }}, 'AFTER DELETE', format('ROW WHEN (num_nonnulls(%s) > 1)', old_columns), '{{ prefix }}_row'),
-                   (followed, {{ followed_trigger(role ~ "_update") | literal }}, 'AFTER UPDATE', format('ROW WHEN (record_image_ne(ROW(%s), ROW(%s)))', old_columns, new_columns), '{{ prefix }}_row'),
+            VALUES (followed, {{ followed_trigger(role ~ "_insert") | literal }}, 'AFTER INSERT', every_row, '{{ prefix }}_insert'),
+                   (followed, {{ followed_trigger(role ~ "_delete") | literal }}, 'AFTER DELETE', every_row, '{{ prefix }}_delete'),
+                   (followed, {{ followed_trigger(role ~ "_update") | literal }}, 'AFTER UPDATE', format('ROW WHEN (record_image_ne(ROW(%s), ROW(%s)))', old_columns, new_columns), '{{ prefix }}_update'),
                    (followed, {{ followed_trigger(role ~ "_truncate") | literal }}, 'AFTER TRUNCATE', 'STATEMENT', '{{ on_truncate }}')
             UNION ALL
             SELECT relid, {{ model.trigger_name(role ~ "_partition") | literal }}, 'BEFORE TRUNCATE', 'STATEMENT', '{{ prefix }}_partition_truncate'

@@ -1,3 +1,6 @@
+{% import "postgres/unpaired.sql" as unpaired with context %}
+
+{{ unpaired.table() }}
 
 -- A row of the batch that a fold holds in memory.
 CREATE TYPE {{ made("TYPE", "_change") }} AS (
@@ -9,8 +12,8 @@ CREATE TYPE {{ made("TYPE", "_change") }} AS (
     total bigint
 );
 
--- Counts writes, so that most of them learn that it is not their turn to fold without reading a table.
-CREATE SEQUENCE {{ made("SEQUENCE", "_writes") }};
+-- Counts changes, so that most writers learn that it is not their turn to fold without reading a table.
+CREATE SEQUENCE {{ made("SEQUENCE", "_writes") }} MINVALUE 0;
 
 -- Until this Unix time a worker folds, and writers need not. A sequence takes no lock and leaves no dead row.
 CREATE SEQUENCE {{ made("SEQUENCE", "_worker_until") }};
@@ -29,6 +32,6 @@ ALTER TABLE {{ schema }}.{{ table }} SET (fillfactor = 90);
 {% endfor %}
 
 -- These churn, so they are vacuumed by rows changed, not by share. Shrinking one would lock out writers.
-{% for table in ["_log", "_trust_log", "_turns", "_state"] %}
+{% for table in ["_log", "_trust_log", "_turns", "_state", "_unpaired"] %}
 ALTER TABLE {{ schema }}.{{ table }} SET (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 500, vacuum_truncate = false);
 {% endfor %}

@@ -6,7 +6,14 @@
 {% import "model/pairs.sql" as pairs with context %}
 {% import "model/rebuild.sql" as rebuild with context %}
 {% import "postgres/lock.sql" as lock with context %}
-{% set SLICE = 500 %}
+{% import "postgres/turns.sql" as turns with context %}
+{% import "postgres/unpaired.sql" as unpaired with context %}
+{# A slice bounds the memory for its pairs. Each leaves a version of the totals behind, so without pairs it is large. #}
+{% set SLICE, PAIRLESS_SLICE = 500, 50000 %}
+{# From about this length of log, reads are slower than they are with no cache. #}
+{% set BACKLOG = 20000 %}
+{% set COUNTED_PER_SECOND = 1000000 %}
+{% set any_cached = "(SELECT user_cached OR item_cached FROM " ~ schema ~ "._state WHERE only_row)" %}
 
 {% macro step(name) -%}
 -- {{ name | replace("_", " ") }}
@@ -15,7 +22,7 @@
 {% endmacro %}
 
 {% macro is_outgrown(axis) -%}
-(NOT {{ pairs.is_cached(axis) }} AND EXISTS (SELECT FROM {{ schema }}._{{ axis }}_pairs))
+((SELECT NOT ({{ axis }}_cached OR {{ axis }}_suspended) FROM {{ schema }}._state WHERE only_row) AND EXISTS (SELECT FROM {{ schema }}._{{ axis }}_pairs))
 {%- endmacro %}
 
 {% macro planned_afresh() -%}
@@ -33,9 +40,11 @@ $$;
 
 {{ lock.functions() }}
 
+{{ unpaired.function(step) }}
+
 -- Folds the changes to at most `key_limit` ratings (NULL: all), and returns how many log rows went.
--- The caller holds the lock.
-CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_fold", ["bigint"]) }}(key_limit bigint) RETURNS bigint
+-- The pairs of a single rating may be `postponed`. The caller holds the lock.
+CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_fold", ["bigint", "boolean"]) }}(key_limit bigint, postponed boolean DEFAULT false) RETURNS bigint
 {{ engine.routine_options() }}
 AS {% filter dollar_quoted %}
 DECLARE
@@ -43,7 +52,11 @@ DECLARE
     changes {{ schema }}._change[];
     batch {{ schema }}._change[];
     emptied tid[];
+    per_slice integer := CASE WHEN {{ any_cached }} THEN {{ SLICE }} ELSE {{ PAIRLESS_SLICE }} END;
 BEGIN
+    WHILE {{ schema }}._pair_up({{ PAIRLESS_SLICE }}) LOOP
+    END LOOP;
+
     -- One statement takes them, so writes that commit meanwhile stay in the log.
     WITH taken AS (
         DELETE FROM {{ schema }}._log
@@ -63,13 +76,51 @@ BEGIN
         {{ netting.netted("taken") | indent(8) }}
     ) AS c;
 
-    -- The plans below suit a small batch, and slices bound their memory. An old value goes before its new one.
-    FOR start IN 1 .. coalesce(cardinality(changes), 0) BY {{ SLICE }} LOOP
-        batch := changes[start : start + {{ SLICE - 1 }}];
+    -- An old value goes before its new one.
+    FOR start IN 1 .. coalesce(cardinality(changes), 0) BY per_slice LOOP
+        batch := changes[start : start + per_slice - 1];
 
-        {{ fold.steps(step, "unnest(batch)") | trim | indent(8) }}
+        {{ fold.steps(step, "unnest(batch)", "NOT postponed") | trim | indent(8) }}
     END LOOP;
+    IF postponed THEN
+        {{ unpaired.note("unnest(changes)") | indent(8) }};
+    END IF;
     RETURN taken_count;
+END
+{% endfilter %};
+
+-- Once a backlog slows reads more than the caches speed them, and the next sync will rebuild anyway, they are
+-- set aside: a fold is then a hundred times quicker. The caller holds the lock, and has `seconds` to work in.
+CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_suspend_pairs", ["double precision"]) }}(seconds double precision) RETURNS void
+{{ engine.routine_options() }}
+AS {% filter dollar_quoted %}
+DECLARE
+    backlog bigint;
+    turn bigint;
+BEGIN
+    SELECT greatest({{ BACKLOG }}, {{ budget.worth_folding() }}), folds INTO backlog, turn
+    FROM {{ schema }}._state WHERE only_row AND (user_cached OR item_cached);
+    -- To count a long log takes time too, so short turns share that out.
+    IF FOUND AND turn % CAST(ceil(backlog / (seconds * {{ COUNTED_PER_SECOND }})) AS bigint) = 0 THEN
+        UPDATE {{ schema }}._state
+        SET {% for axis in axes %}{{ axis }}_suspended = {{ axis }}_cached, {{ axis }}_cached = false{{ ", " if not loop.last }}{% endfor %}
+
+        WHERE only_row AND EXISTS (SELECT FROM {{ netting.all_of() }} OFFSET backlog);
+        IF FOUND THEN
+            DELETE FROM {{ schema }}._unpaired;
+        END IF;
+    END IF;
+END
+{% endfilter %};
+
+-- The worker's way to shorten a long log. It does nothing while the pairs are worth keeping up.
+CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_fold_without_pairs", []) }}() RETURNS bigint
+{{ engine.routine_options() }}
+AS {% filter dollar_quoted %}
+BEGIN
+    PERFORM {{ schema }}._claim();
+    PERFORM {{ schema }}._suspend_pairs(3600);
+    RETURN CASE WHEN {{ any_cached }} THEN 0 ELSE {{ schema }}._fold({{ PAIRLESS_SLICE }}) END;
 END
 {% endfilter %};
 
@@ -112,14 +163,18 @@ BEGIN
 END
 {% endfilter %};
 
-CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_work", []) }}(OUT pending bigint, OUT incomplete boolean, OUT chores boolean, OUT rows_per_change double precision)
+CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_work", []) }}(
+    OUT pending bigint, OUT backlog boolean, OUT incomplete boolean, OUT suspended boolean, OUT chores boolean, OUT rows_per_change double precision
+)
 {{ engine.routine_options("STABLE") }}
 AS {% filter dollar_quoted %}
 BEGIN
-    pending := (SELECT count(*) FROM {{ netting.all_of() }});
+    pending := (SELECT count(*) FROM {{ netting.all_of() }}) + (SELECT count(*) FROM {{ schema }}._unpaired);
+    backlog := pending > {{ BACKLOG }};
     incomplete := EXISTS (SELECT FROM {{ schema }}._gaps);
     chores := {{ pagerank.is_behind() | indent(4) }}{% for axis in axes %} OR {{ is_outgrown(axis) }}{% endfor %};
     rows_per_change := coalesce((SELECT {{ budget.rows_per_change() }} FROM {{ schema }}._state WHERE only_row), 0);
+    suspended := EXISTS (SELECT FROM {{ schema }}._state WHERE only_row AND (user_suspended OR item_suspended));
 END
 {% endfilter %};
 
@@ -158,7 +213,7 @@ END
 CREATE OR REPLACE TRIGGER {{ made_trigger("icf_sync", schema ~ ".sync_requests") }}
 BEFORE INSERT ON {{ schema }}.sync_requests FOR EACH ROW EXECUTE FUNCTION {{ schema }}._on_sync_request();
 
-{% include "postgres/turns.sql" %}
+{{ turns.functions() }}
 
 {% set emptied %}{{ schema }}._state, {{ schema }}._log{% for table in rebuild.DERIVED %}, {{ schema }}.{{ table }}{% endfor %}{% endset %}
 -- TRUNCATE removes rows that its snapshot cannot see, so the model is emptied in the same way.

@@ -19,6 +19,7 @@ OWN, ATTACHED = "icf.ratings", "reviews"
 both_tables = pytest.mark.parametrize("table", [OWN, ATTACHED], ids=["own", "attached"])
 SYNC = "INSERT INTO icf.sync_requests DEFAULT VALUES"
 USERS, ITEMS = 16, 10
+BACKLOG = 20_000  # log rows, past which the pair caches are set aside
 
 
 def plain(database):
@@ -66,7 +67,7 @@ def insert_many(table, count, first_user=1000):
 
 def unfolded(client, statement):
     """A write that takes no turn to fold, and so stays in the log."""
-    level = " ISOLATION LEVEL REPEATABLE READ" * isinstance(client, psycopg.Connection)
+    level = " ISOLATION LEVEL SERIALIZABLE" * isinstance(client, psycopg.Connection)
     client.execute(f"BEGIN{level}; {statement}; COMMIT")
 
 

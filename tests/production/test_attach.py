@@ -52,6 +52,17 @@ def test_every_write_succeeds_and_only_ratings_count(client):
     assert_sound(recommender)
 
 
+def test_a_condition_also_filters_interactions(client):
+    client.execute(REVIEWS)
+    recommender = attach(client, rating=None, where="status = 'ok'")
+    client.execute("INSERT INTO reviews VALUES (6, 6, 'd', 1, 'new', ''), (7, 7, 'e', 1, 'new', '')")
+    client.execute("UPDATE reviews SET status = 'ok' WHERE id = 7")
+    client.execute("UPDATE reviews SET status = 'cancelled' WHERE id = 4")
+    client.execute("DELETE FROM reviews WHERE id = 5")
+    assert held(client) == {"a": (2, 1), "b": (1, 1), "e": (1, 1)}
+    assert_sound(recommender)
+
+
 def test_odd_names_two_recommenders_and_a_trust_table(client):
     table, column = '"My Shop"."re.views $body$ %s"', 'x"; drop table y'
     one, two, three = (uuid.UUID(int=i) for i in (1, 2, 3))

@@ -82,7 +82,7 @@ def test_writers_and_readers_pass_unfinished_upkeep(postgres_url, connect, table
 
 
 @pytest.mark.parametrize("level", OLD_SNAPSHOTS)
-def test_an_old_snapshot_stays_exact_and_may_write_but_not_fold(postgres_url, connect, level):
+def test_an_old_snapshot_stays_exact_and_may_write_but_not_sync(postgres_url, connect, level):
     install(postgres_url)
     old, other = connect(), connect()
     other.execute("DELETE FROM icf.ratings WHERE user_id > 8")

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 import pytest
 from production.live import (
+    BACKLOG,
     OWN,
     SYNC,
     assert_exact,
@@ -136,7 +137,8 @@ def test_a_burst_is_waited_out_for_a_minute_at_most():
     bursts = Bursts()
 
     def waits(second, pending):
-        return bursts.should_wait(pending, 1000, second)
+        bursts.look(pending, 1000, second)
+        return bursts.should_wait(second)
 
     assert not waits(0, 1_000_000)  # a backlog from before is no burst
     bursts.note_folded(1_000_000, caught_up=True)
@@ -150,8 +152,51 @@ def test_a_burst_is_waited_out_for_a_minute_at_most():
     assert not waits(171, 1_000_000)  # after a long interval, the burst is old already
 
 
+def test_calm_is_ten_seconds_in_which_folds_would_have_kept_up():
+    bursts = Bursts()
+
+    def calm(second, pending):
+        bursts.look(pending, 1000, second)
+        return bursts.is_calm(second)
+
+    assert [calm(0, 50_000), calm(1, 50_100), calm(2, 50_201), calm(11, 50_500)] == [True, True, False, False]
+    assert calm(12, 50_500)
+
+
+def test_it_shortens_a_long_log_first_and_brings_the_pairs_back_in_a_calm(postgres_url, monkeypatch):
+    calm = threading.Event()
+    monkeypatch.setattr(Bursts, "is_calm", lambda self, now: calm.is_set())
+    install(postgres_url, cache="items", fold_by="sync")
+    with plain(postgres_url) as client:
+        client.execute(insert_many(OWN, BACKLOG + 1))
+        with working(postgres_url) as reports:
+            until(lambda: reports)
+            client.execute(insert(OWN, 100, 1))
+            until(lambda: len(reports) == 2)
+            assert value(client, "SELECT pairs_suspended AND pending = 0 FROM icf.status")
+            calm.set()
+            until(lambda: len(reports) == 3)
+        assert value(client, "SELECT item_pairs_cached AND NOT pairs_suspended FROM icf.status")
+    assert reports == [
+        "folded 20,001 changes without pairs",
+        "folded 1 change without pairs",
+        "rebuilt for 0 changes",
+    ]
+    assert not differences(postgres_url)
+
+
+def test_it_finishes_a_half_paired_change(postgres_url):
+    install(postgres_url, fold_by="sync")
+    with plain(postgres_url) as client:
+        client.execute(f"{insert(OWN, 1, 77)}; SELECT icf._fold_step(4)")
+        assert value(client, "SELECT count(*) FROM icf._unpaired")
+        with working(postgres_url):
+            until(lambda: not value(client, "SELECT count(*) FROM icf._unpaired"))
+    assert not differences(postgres_url)
+
+
 def test_it_stands_aside_while_a_burst_lasts(postgres_url, monkeypatch):
-    monkeypatch.setattr("icfsql.bursts._BURST_ROWS_PER_SECOND", 0)
+    monkeypatch.setattr("icfsql.bursts._BURST", 0)
     install(postgres_url, fold_by="sync")
     with plain(postgres_url) as client, working(postgres_url):
         user = itertools.count(100)

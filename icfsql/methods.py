@@ -4,6 +4,8 @@ from icfsql.errors import InputError
 from icfsql.model import Model
 
 METHODS = ("default", "icf", "pearson", "slope_one", "wso", "idbso", "prbso", "liuso", "eiuso", "mso")
+# These sum over pairs of items, but do most of that once for each user.
+BY_USEFULNESS = frozenset({"liuso", "eiuso", "mso"})
 
 
 def function_name(verb: str, method: str) -> str:

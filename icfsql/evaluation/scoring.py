@@ -4,7 +4,7 @@ from typing import Any
 
 from icfsql.evaluation.bench import Bench
 from icfsql.installed import Installed
-from icfsql.methods import sums_by_user
+from icfsql.methods import BY_USEFULNESS, sums_by_user
 from icfsql.recommender import Recommender
 
 MOST_RATED = "most_rated"
@@ -12,7 +12,6 @@ LIST_LENGTH = 10
 # Rows of pair sums and evidence in one statement: about 250 MB.
 BATCH_ROWS = 2_000_000
 _USER_BASED = {"icf", "pearson"}
-_BY_USEFULNESS = {"liuso", "eiuso", "mso"}
 
 
 def score_fold(bench: Bench, fold: int) -> None:
@@ -21,7 +20,7 @@ def score_fold(bench: Bench, fold: int) -> None:
     bench.start_fold(fold)
     ranks = protocol.ranks and _choose_wanted(bench)
     item_based = set(protocol.methods) - _USER_BASED
-    passes = len(item_based) + bool(item_based & _BY_USEFULNESS) if predicts else 0
+    passes = len(item_based) + bool(item_based & BY_USEFULNESS) if predicts else 0
     ranks_by_pairs = ranks and bool(item_based - {"default", "wso"})
     if subtracts:
         if predicts:
@@ -48,12 +47,12 @@ def _predict(bench: Bench, installed: Installed) -> None:
     protocol = bench.protocol
     held_out = protocol.split.subtracts
     bench.run("predictions.add_truths", bench.fold, held_out)
-    if _BY_USEFULNESS & set(protocol.methods):
+    if BY_USEFULNESS & set(protocol.methods):
         bench.run("predictions.start_errors")
         _in_batches(bench, "Weighing items", "item", "judged_ratings", "predictions.add_errors")
     for method in protocol.methods:
         axis = "user" if sums_by_user(method, installed.model) else "item"
-        errors = "item_errors" if method in _BY_USEFULNESS else None
+        errors = "item_errors" if method in BY_USEFULNESS else None
         arguments = (method, protocol.support_for(method) or 1, held_out, errors)
         _in_batches(bench, f"Predicting with {method}", axis, "tested", "predictions.predict", *arguments)
 

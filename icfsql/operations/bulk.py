@@ -14,7 +14,7 @@ from icfsql.engines.scratch import scratch_duckdb
 from icfsql.errors import InputError
 from icfsql.installed import Installed
 from icfsql.loading import ReadOptions, Source, stage_pairs
-from icfsql.methods import function_name, sums_by_user
+from icfsql.methods import BY_USEFULNESS, function_name, sums_by_user
 from icfsql.progress import Progress
 from icfsql.quoting import identifier, literal
 from icfsql.results import Rows
@@ -22,8 +22,6 @@ from icfsql.results import Rows
 _FORMATS = (".csv", ".parquet")
 # Per statement. They bound memory, and give progress something to count. With more users, lists get slower.
 _USERS, _PAIRS, _KEYS = 200, 50_000, 2000
-# These sum over pairs of items, but do most of that once for each user.
-_BY_USEFULNESS = ("liuso", "eiuso", "mso")
 
 
 class Destination:
@@ -93,7 +91,7 @@ def predict_all(
     columns = {**keys, "prediction": "double precision", "support": "bigint", "source": "text"}
     function, bulk = function_name("predict", method), f"{engine.name}/bulk.sql"
     with engine.transaction(snapshot=True), _pairs(installed, pairs, pairs_table, options, keys) as asked:
-        key = "user_id" if method in _BY_USEFULNESS or sums_by_user(method, installed.model) else "item_id"
+        key = "user_id" if method in BY_USEFULNESS or sums_by_user(method, installed.model) else "item_id"
         counts = engine.rows(f"SELECT {key}, count(*) FROM {asked} AS p GROUP BY 1 ORDER BY 1")
         queries = []
         for batch in _by_pairs(counts):

@@ -3,14 +3,22 @@
 {% import "methods/pearson.sql" as pearson with context %}
 {% import "model/pairs.sql" as pairs with context %}
 {% set unit, square = model.unit, engine.real(model.unit * model.unit) %}
+
+{% macro view(name) -%}
+{% set query = caller() | trim %}
+{% call engine.view(name, public=true) %}
+{{ query }}
+WHERE (SELECT CASE WHEN EXISTS (SELECT 1 FROM {{ schema }}._gaps) THEN {{ engine.fail("'the recommender is incomplete: run rebuild'") }} IS NULL ELSE true END)
+{% endcall %}
+{%- endmacro %}
 {% for axis in axes %}
 
-{% call engine.view(axis ~ "_stats", public=true) %}
+{% call view(axis ~ "_stats") %}
 SELECT {{ axis }}_id, CAST(n AS bigint) AS n, total / n / {{ unit }} AS mean FROM {{ schema }}._{{ axis }}_totals
 {% endcall %}
 {% endfor %}
 
-{% call engine.view("user_pairs", public=true) %}
+{% call view("user_pairs") %}
 SELECT p.a AS user_a, p.b AS user_b, CAST(p.n AS bigint) AS n, p.sum_a / {{ unit }} AS sum_a, p.sum_b / {{ unit }} AS sum_b,
        {{ pearson.factor("a", "b") }} / {{ square }} AS b,
        {{ pearson.factor("a", "a") }} / {{ square }} AS c,
@@ -27,7 +35,7 @@ FROM (
 {% endcall %}
 
 -- Here the similarity is Pearson's correlation about the means of the co-ratings.
-{% call engine.view("item_pairs", public=true) %}
+{% call view("item_pairs") %}
 SELECT p.a AS item_a, p.b AS item_b, CAST(p.n AS bigint) AS frequency, (p.sum_a - p.sum_b) / p.n / {{ unit }} AS deviation,
        {{ pearson.similarity() | indent(7) }} AS similarity
 FROM (
@@ -38,7 +46,7 @@ FROM (
 ) AS p
 {% endcall %}
 
-{% call engine.view("user_weights", public=true) %}
+{% call view("user_weights") %}
 SELECT u.user_id, 1 + coalesce(i.boost, 0) AS indegree,
        (1 - {{ common.setting("pagerank_damping") }}) * (1 + coalesce(p.boost, 0)) AS pagerank
 FROM (

@@ -112,7 +112,15 @@ WHERE {{ where }}{{ engine.only_if("(NOT " ~ is_cached(axis) ~ " OR " ~ any_pend
 (SELECT user_id, item_id, value, 1 AS sign, false AS pending FROM {{ schema }}._by_{{ axis }} UNION ALL SELECT *, true FROM {{ schema }}._net_changes)
 {%- endset %}
 {% set left -%}
-{% if anchors %}(SELECT r.* FROM {{ anchors }} AS k {{ engine.lookup(rows, "r", "r." ~ key ~ " = k." ~ key) }}){% else %}{{ rows }}{% endif %}
+{% if not anchors %}
+{{ rows }}
+{%- elif engine.name == "duckdb" and not model.attached %}
+{# No join's filter reaches below a GROUP BY there, so the whole log would be netted. #}
+(SELECT r.user_id, r.item_id, r.value, CAST(sum(r.sign) AS integer) AS sign, r.pending
+ FROM {{ anchors }} AS k JOIN {{ schema }}._{{ axis }}_rows AS r USING ({{ key }}) GROUP BY ALL HAVING sum(r.sign) <> 0)
+{%- else %}
+(SELECT r.* FROM {{ anchors }} AS k {{ engine.lookup(rows, "r", "r." ~ key ~ " = k." ~ key) }})
+{%- endif %}
 {%- endset %}
 {# With an index, just the wanted pairs are fetched, and just the partners' changes. #}
 {% set by_pair = anchors and partners and engine.has_indexes %}

@@ -89,8 +89,8 @@ END
 {% endfor %}
 {% call trigger_function("_on_trust_truncate") %}
 BEGIN
-    TRUNCATE {{ schema }}._trust_rows;
     INSERT INTO {{ schema }}._trust_log DEFAULT VALUES;
+    {{ locking.truncate(schema ~ "._trust_rows", "DELETE FROM " ~ schema ~ "._trust_rows") | indent(4) }}
     RETURN NULL;
 END
 {% endcall %}

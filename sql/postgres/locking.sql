@@ -39,3 +39,26 @@ SET LOCAL lock_timeout = '2s';
 EXECUTE format('LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE', {{ table }});
 SET LOCAL lock_timeout = '50ms';
 {%- endmacro %}
+
+{#
+  In a trigger on TRUNCATE: truncates `tables`, or else returns. To wait for a reader of them could deadlock.
+  `deletion` need not wait, but sees every row only under READ COMMITTED. An older snapshot waits for less
+  than the time in which a deadlock is looked for, and then leaves the work to a rebuild.
+#}
+{% macro truncate(tables, deletion) -%}
+DECLARE
+    sees_all boolean := current_setting('transaction_isolation') = 'read committed';
+    usual_timeout text := current_setting('lock_timeout');
+BEGIN
+    PERFORM set_config('lock_timeout', CASE WHEN sees_all THEN '1ms' ELSE '400ms' END, true);
+    TRUNCATE {{ tables }};
+    PERFORM set_config('lock_timeout', usual_timeout, true);
+EXCEPTION WHEN lock_not_available OR object_in_use THEN
+    IF sees_all THEN
+        {{ deletion }};
+    ELSE
+        INSERT INTO {{ schema }}._gaps VALUES (format('%s was truncated while the recommender was being read', TG_RELID::regclass));
+    END IF;
+    RETURN NULL;
+END;
+{%- endmacro %}

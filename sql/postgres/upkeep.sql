@@ -6,6 +6,7 @@
 {% import "model/pairs.sql" as pairs with context %}
 {% import "model/rebuild.sql" as rebuild with context %}
 {% import "postgres/lock.sql" as lock with context %}
+{% import "postgres/locking.sql" as locking with context %}
 {% import "postgres/turns.sql" as turns with context %}
 {% import "postgres/unpaired.sql" as unpaired with context %}
 {# A slice bounds the memory for its pairs. Each leaves a version of the totals behind, so without pairs it is large. #}
@@ -30,7 +31,8 @@ LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = pg_catalog, pg_temp SET jit = off SET enable_seqscan = on SET work_mem = '128MB'
 {%- endmacro %}
 
-CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_fail", ["text"]) }}(message text) RETURNS integer
+-- Readers may call it, since the views do so in their name.
+CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_fail", ["text"], public=true) }}(message text) RETURNS integer
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -221,16 +223,7 @@ CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_on_truncate", []) }}() RETURNS 
 {{ planned_afresh() }}
 AS {% filter dollar_quoted %}
 BEGIN
-    -- To wait for a reader of the model could deadlock. DELETE need not wait, and here it sees every row.
-    IF current_setting('transaction_isolation') = 'read committed' THEN
-        BEGIN
-            LOCK TABLE {{ emptied }} NOWAIT;
-        EXCEPTION WHEN lock_not_available THEN
-            PERFORM {{ schema }}.rebuild();
-            RETURN NULL;
-        END;
-    END IF;
-    TRUNCATE {{ emptied }};
+    {{ locking.truncate(emptied, "PERFORM " ~ schema ~ ".rebuild()") | indent(4) }}
     INSERT INTO {{ schema }}._state (ranked_damping) VALUES (-1);
     RETURN NULL;
 END

@@ -83,7 +83,7 @@ def test_a_name_is_never_a_pattern(read, saved):
         ("\n \n", "is empty"),
         ("user,item,rating\n", "it has no rows"),
         ("1~2~3\n", "--delimiter"),
-        (gzip.compress(CSV.encode())[:-9], "cannot read"),
+        (gzip.compress(CSV.encode(), mtime=0)[:-9], "cannot read"),
         (b"PAR1\x15 cut short", "cannot read"),
         (b"PK\x03\x04 cut short", "not a readable xlsx"),
         (b"\xd0\xcf\x11\xe0", "save it as xlsx"),

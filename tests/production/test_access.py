@@ -75,7 +75,8 @@ def test_the_application_writes_with_no_right_of_ours_and_a_reader_only_reads(cl
     for view in ("user_pairs", "item_pairs", "user_stats", "user_weights"):
         assert rows(roles["web"], f"SELECT * FROM icf.{view}")
     roles["web"].execute("SET default_transaction_read_only = off")
-    assert {name for name in open_to(client, "web") if name.startswith("_")} == {"_model", "_gaps", "_census"}
+    private = {name for name in open_to(client, "web") if name.startswith("_")}
+    assert private == {"_model", "_gaps", "_census", "_fail"}
     assert_denied(
         roles["web"],
         "SELECT icf.rebuild()",

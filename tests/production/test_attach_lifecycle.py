@@ -22,8 +22,9 @@ def test_until_the_backfill_is_done_it_says_so_and_gives_no_answer(client):
         recommender = icfsql.connect(client)
     with pytest.raises(icfsql.ModelError, match=r"incomplete.*run rebuild"):
         recommender.recommend(1)
-    with pytest.raises(Exception, match="incomplete"):
-        rows(client, "SELECT * FROM icf.recommend(1)")
+    for source in ("recommend(1)", "user_stats", "item_stats", "user_pairs", "item_pairs", "user_weights"):
+        with pytest.raises(Exception, match="incomplete"):
+            rows(client, f"SELECT * FROM icf.{source}")
     assert recommender.status()["incomplete"]
     assert not recommender.verify(0)
     recommender.rebuild()

@@ -226,6 +226,24 @@ def test_truncate_does_not_wait_for_a_reader_of_the_model(postgres_url, connect,
 
 
 @both_tables
+def test_truncate_in_an_old_snapshot_does_not_deadlock_with_a_reader_who_writes(postgres_url, connect, table):
+    install(postgres_url, table)
+    reader, old = connect(), connect()
+    reader.execute("BEGIN; SELECT * FROM icf.recommend(1)")
+    with ThreadPoolExecutor(1) as pool:
+        old.execute(f"BEGIN ISOLATION LEVEL REPEATABLE READ; LOCK {table}")
+        truncated = pool.submit(old.execute, f"TRUNCATE {table}; COMMIT")
+        reader.execute(f"{insert(table, 100, 1)}; COMMIT")
+        truncated.result()
+    assert value(old, "SHOW lock_timeout") == "10s"
+    with pytest.raises(psycopg.Error, match="incomplete"):
+        reader.execute("SELECT * FROM icf.item_stats")
+    old.execute(SYNC)
+    assert value(reader, "SELECT ratings FROM icf.status") == 1
+    assert not differences(postgres_url)
+
+
+@both_tables
 def test_truncate_waits_for_a_fold_and_then_empties_all(postgres_url, connect, table):
     install(postgres_url, table, fold_by="sync")
     folder, other, watcher = connect(), connect(), connect()

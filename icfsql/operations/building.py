@@ -38,14 +38,16 @@ def cache_choices(installed: Installed) -> list[CacheChoice]:
     for axis in reversed(AXES):
         bound = installed.templates.macro("model/budget.sql", "pair_bound", axis)
         modest = installed.templates.macro("model/budget.sql", "in_proportion") if axis == "user" else "true"
-        ((cached, pairs, in_proportion),) = installed.engine.rows(
-            f"SELECT {axis}_cached, {bound}, {modest} FROM {installed.schema}._state"
+        ((cached, suspended, pairs, in_proportion),) = installed.engine.rows(
+            f"SELECT {axis}_cached, {axis}_suspended, {bound}, {modest} FROM {installed.schema}._state"
         )
-        if model.cache != "auto":
+        if suspended:
+            reason = "a backlog has set them aside until the next sync"
+        elif model.cache != "auto" and cached == model.may_cache(axis):
             reason = f"cache is set to {model.cache}"
         elif cached:
             reason = f"they fit {budget}"
-        elif in_proportion or pairs > model.budget_pairs(name):
+        elif in_proportion or model.cache != "auto" or pairs > model.budget_pairs(name):
             reason = f"they would not fit {budget}"
         else:
             reason = "they would far outnumber the ratings"
@@ -53,10 +55,17 @@ def cache_choices(installed: Installed) -> list[CacheChoice]:
     return choices
 
 
-def build(installed: Installed, progress: Progress = silent, fresh: bool = False, stand_in: str = "") -> None:
+def build(
+    installed: Installed,
+    progress: Progress = silent,
+    fresh: bool = False,
+    stand_in: str = "",
+    strict: bool = True,
+) -> None:
     """Within a transaction, recomputes the derived tables. `fresh` ones were made in that transaction.
 
     A recommender that is only read can be built from the relation `stand_in`, and its own table left empty.
+    A forced cache that is past its budget is refused if `strict`, and otherwise given up.
     """
     engine, templates = installed.engine, installed.templates
     progress("Sorting the ratings", None)
@@ -64,7 +73,11 @@ def build(installed: Installed, progress: Progress = silent, fresh: bool = False
         engine.run(step(installed, "claim") + templates.macro(_REBUILD, "clear"))
     engine.run(templates.macro(_REBUILD, "ratings", stand_in) + templates.macro(_REBUILD, "summaries"))
     cached = [choice for choice in cache_choices(installed) if choice.cached]
-    _refuse_what_cannot_fit(installed, cached)
+    if excess := _excess(installed, cached):
+        if strict:
+            raise InputError(excess)
+        engine.run(f"UPDATE {installed.schema}._state SET user_cached = false, item_cached = false")
+        cached = []
     for choice in cached:
         axis = choice.side.removesuffix("s")
         progress(f"Summing {axis} pairs", None)
@@ -75,15 +88,16 @@ def build(installed: Installed, progress: Progress = silent, fresh: bool = False
     engine.run(step(installed, "rank"))
 
 
-def _refuse_what_cannot_fit(installed: Installed, cached: list[CacheChoice]) -> None:
+def _excess(installed: Installed, cached: list[CacheChoice]) -> str | None:
     model, name = installed.model, installed.engine.name
     pairs = sum(choice.pairs_at_most for choice in cached)
-    if pairs > model.budget_pairs(name):
-        raise InputError(
-            f"cache {model.cache} could take {pairs:,} pairs, about {pairs * PAIR_BYTES[name] / 1e6:,.0f} MB,"
-            f" and the budget is {model.budget_pairs(name) * PAIR_BYTES[name] / 1e6:,.0f} MB:"
-            " use --cache auto, or raise --cache-budget"
-        )
+    if pairs <= model.budget_pairs(name):
+        return None
+    return (
+        f"cache {model.cache} could take {pairs:,} pairs, about {pairs * PAIR_BYTES[name] / 1e6:,.0f} MB,"
+        f" and the budget is {model.budget_pairs(name) * PAIR_BYTES[name] / 1e6:,.0f} MB:"
+        " use --cache auto, or raise --cache-budget"
+    )
 
 
 def _copy_pairs_built_by_duckdb(installed: Installed, axis: str, fresh: bool) -> None:
@@ -127,10 +141,13 @@ def step(installed: Installed, name: str, *arguments: object) -> str:
     return installed.templates.macro(f"{installed.engine.name}/building.sql", name, *arguments)
 
 
-def sync(installed: Installed, progress: Progress = silent, at_most: int | None = None) -> Synced:
+def sync(
+    installed: Installed, progress: Progress = silent, at_most: int | None = None, strict: bool = False
+) -> Synced:
     """Empties the log by the cheaper of a fold and a rebuild, and refreshes PageRank.
 
     With `at_most`, on PostgreSQL, a fold takes only the changes to that many ratings and does nothing else.
+    `strict` is for a caller whose own write can still be undone: see `build`.
     """
     engine = installed.engine
     with engine.transaction():
@@ -138,7 +155,7 @@ def sync(installed: Installed, progress: Progress = silent, at_most: int | None 
         changes = pending(installed)
         rebuilt = not engine.value(step(installed, "fold_will_do"))
         if rebuilt:
-            build(installed, progress)
+            build(installed, progress, strict=strict)
         elif at_most:
             changes = engine.value(step(installed, "fold_some", at_most))
         else:

@@ -73,7 +73,7 @@ def load(
                 for table, path in paths.items():
                     progress(f"Merging {table}", None)
                     tables.merge(new, table, path)
-                building.sync(new, progress)
+                building.sync(new, progress, strict=True)
     if old and old.model.attached and model.scale != old.model.scale:
         repair.finish_reshaping(new, progress)
     building.tidy(new)

@@ -9,6 +9,10 @@
 {% set has_indexes = false %}
 {% set utc_now = "make_timestamp(epoch_us(now()))" %}
 {% set fence = "" %}
+{# A collation of our own would clash with that of any column that an id is joined to. So a loose default is refused. #}
+{% set ID_CHECKS = [(
+    "'a' = 'A' OR 'e' = chr(233)", "'default_collation makes different text ids equal: RESET it for this connection'"
+)] if "text" in (model.user_type, model.item_type) else [] %}
 
 {% import "standard.sql" as standard %}
 {% set both, join_first = standard.both, standard.join_first %}
@@ -73,7 +77,7 @@ CREATE OR REPLACE VIEW {{ made("VIEW", name) }} AS
 {% set checks = [(
     schema ~ "._installation() <> " ~ installation | literal,
     "'this recommender is in an attached database, and the current one holds another: USE its database first'",
-)] + checks %}
+)] + ID_CHECKS + checks %}
 {% if model.attached or model.attached_trust %}
 {% set checks = checks + [("EXISTS (SELECT 1 FROM " ~ schema ~ "._gaps)", "'the recommender is incomplete: run rebuild'")] %}
 {% endif %}

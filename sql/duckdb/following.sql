@@ -38,18 +38,38 @@ SELECT hash(user_id, item_id) AS key FROM {{ schema }}._followed{{ " WHERE false
 
 {# Netted, so that an update of other columns logs nothing. #}
 {% macro logged(event) -%}
+{# Without a key, UPDATE ... FROM reports a row once for each match. If a key repeats, the table itself is read. #}
+{% set doubtful = event == "UPDATE" and not model.attached.keyed %}
+{% set repeats = "EXISTS (SELECT 1 FROM (%s) GROUP BY user_id, item_id HAVING count(*) > 1)" % projected("_old_rows") %}
 INSERT INTO {{ schema }}._log (user_id, item_id, value, sign)
 SELECT user_id, item_id, value, sum(sign)
 FROM (
 {% for rows, absent, sign in [("_old_rows", "INSERT", -1), ("_new_rows", "DELETE", 1)] if event != absent %}
     SELECT *, {{ sign }} AS sign FROM (
 {{ source.classed("(" ~ projected(rows) ~ ")") }}
-    ){{ " UNION ALL" if not loop.last }}
+    ){{ " WHERE NOT " ~ repeats if doubtful }}{{ " UNION ALL" if not loop.last }}
 {% endfor %}
+{% if doubtful %}
+    UNION ALL
+    {{ unlogged("(FROM (%s UNION ALL %s) WHERE %s)" % (projected("_old_rows"), projected("_new_rows"), repeats)) | indent(4) }}
+{% endif %}
 )
 WHERE value IS NOT NULL
 GROUP BY ALL
 HAVING sum(sign) <> 0
+{%- endmacro %}
+
+{# Signed rows by which the table differs from the model, for `keys`. Only their count and their sum matter. #}
+{% macro unlogged(keys) -%}
+SELECT * FROM (
+    SELECT *, 1 FROM {{ schema }}._source
+    UNION ALL
+    SELECT user_id, item_id, value, -sign FROM {{ schema }}._log
+    UNION ALL
+    SELECT user_id, item_id, unnest([value, CAST(total - CAST(value AS bigint) * copies AS integer), 0]), unnest([-copies, -1, 1])
+    FROM {{ schema }}._by_user
+)
+SEMI JOIN {{ keys }} USING (user_id, item_id)
 {%- endmacro %}
 
 {#
@@ -73,6 +93,9 @@ INSERT INTO {{ schema }}._guards (key) SELECT DISTINCT key FROM ({{ keys }}) ANT
 {%- endmacro %}
 
 {% macro recopy() -%}
+{% for condition, message in engine.ID_CHECKS %}
+SELECT CASE WHEN {{ condition }} THEN error({{ message }}) END;
+{% endfor %}
 {% if model.attached %}
 DELETE FROM {{ schema }}._guards WHERE key NOT IN (FROM {{ schema }}._guarded_keys);
 {{ add_guards("FROM " ~ schema ~ "._guarded_keys") }};

@@ -15,7 +15,8 @@ AFTER INSERT ON {{ schema }}.sync_requests {{ "REFERENCING NEW TABLE AS _request
 
 -- Two folds at once both change this row, so the second fails instead of counting the log twice.
 {% call step("claim", on_request=true) %}
-UPDATE {{ schema }}._state SET folds = folds + 1 WHERE {{ requested }}
+UPDATE {{ schema }}._state SET folds = {% for condition, message in engine.ID_CHECKS %}CASE WHEN {{ condition }} THEN error({{ message }}) ELSE 0 END + {% endfor %}folds + 1
+WHERE {{ requested }}
 {% endcall %}
 {% call step("batch", on_request=true) %}
 INSERT INTO {{ schema }}._batch SELECT * FROM {{ schema }}._netted WHERE {{ requested }}

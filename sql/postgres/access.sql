@@ -42,6 +42,24 @@ END
 {% endfilter %};
 {%- endmacro %}
 
+{# A new partition gets its parent's triggers, so whoever creates one needs the right to their functions. #}
+{% macro open_to_partition_owners() -%}
+DO {% filter dollar_quoted %}
+DECLARE
+    needed record;
+BEGIN
+    FOR needed IN
+        SELECT DISTINCT p.oid::regprocedure AS function, c.relowner::regrole AS owner
+        FROM pg_trigger AS t JOIN pg_proc AS p ON p.oid = t.tgfoid JOIN pg_class AS c ON c.oid = t.tgrelid
+        WHERE p.pronamespace = {{ schema | literal }}::regnamespace AND c.relkind = 'p' AND c.relowner <> p.proowner
+          AND p.proname ~ '^_on_(ratings|trust)_(insert|update|delete)$'
+    LOOP
+        EXECUTE format('GRANT EXECUTE ON FUNCTION %s TO %s', needed.function, needed.owner);
+    END LOOP;
+END
+{% endfilter %};
+{%- endmacro %}
+
 {# The statements that would give today's rights again. #}
 {% macro grants() -%}
 SELECT format('GRANT %s %s ON %s TO %s%s;', privilege_type, columns, target, grantee, CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)

@@ -63,6 +63,7 @@ DO {% filter dollar_quoted %}
 DECLARE
     condition text := {{ ratings.where | literal }};
     fields text;
+    unpinned regproc;
 BEGIN
     CREATE TABLE {{ schema }}._probe (LIKE {{ ratings.sql_name }});
     BEGIN
@@ -74,6 +75,15 @@ BEGIN
     SELECT string_agg(format('($1).%I', a.attname), ', ') INTO fields
     FROM pg_depend AS d JOIN pg_attribute AS a ON (a.attrelid, a.attnum) = (d.refobjid, d.refobjsubid)
     WHERE d.classid = 'pg_class'::regclass AND d.objid = {{ (schema ~ "._probe_index") | literal }}::regclass;
+    -- The triggers have a search_path of their own, under which such a function could fail for every row.
+    SELECT p.oid INTO unpinned
+    FROM pg_depend AS d JOIN pg_proc AS p ON (d.refclassid, d.refobjid) = ('pg_proc'::regclass, p.oid) JOIN pg_language AS l ON l.oid = p.prolang
+    WHERE d.classid = 'pg_class'::regclass AND d.objid = {{ (schema ~ "._probe_index") | literal }}::regclass
+      AND l.lanname NOT IN ('c', 'internal') AND p.prosqlbody IS NULL AND ('search_path=' <> ALL (SELECT left(unnest(p.proconfig), 12)));
+    IF FOUND THEN
+        RAISE invalid_parameter_value USING MESSAGE =
+            format('where calls %1$s, which needs its own search_path: ALTER FUNCTION %1$s SET search_path FROM CURRENT', unpinned);
+    END IF;
     DROP TABLE {{ schema }}._probe;
     EXECUTE format(
         'CREATE FUNCTION %s(%s) RETURNS boolean LANGUAGE sql STABLE RETURN (SELECT (%s) FROM (SELECT %s) AS r)',

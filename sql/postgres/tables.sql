@@ -1,5 +1,17 @@
 {% import "postgres/unpaired.sql" as unpaired with context %}
 
+DO {% filter dollar_quoted %}
+DECLARE
+    publication name := (SELECT min(pubname) FROM pg_publication_tables WHERE schemaname = {{ model.schema | literal }} AND tablename = '_log');
+BEGIN
+    IF publication IS NOT NULL THEN
+        RAISE invalid_parameter_value USING MESSAGE = format(
+            'publication %s would send the recommender''s tables too, and stop its subscribers: have it name your own tables or schemas', publication
+        );
+    END IF;
+END
+{% endfilter %};
+
 {{ unpaired.table() }}
 
 -- A row of the batch that a fold holds in memory.
@@ -21,7 +33,7 @@ CREATE SEQUENCE {{ made("SEQUENCE", "_worker_until") }};
 -- Always empty. An insert here asks for a fold when its transaction commits.
 CREATE TABLE {{ made("TABLE", "_turns") }} ();
 
--- Under a publication FOR ALL TABLES, a table without a key would refuse every DELETE.
+-- Under a later publication FOR ALL TABLES, a table without a key would refuse every DELETE.
 {% for table in ["_log", "_trust_log", "_turns", "_model", "_pageranks"] %}
 ALTER TABLE {{ schema }}.{{ table }} REPLICA IDENTITY FULL;
 {% endfor %}

@@ -1,7 +1,7 @@
 {#
   Folding by writers. Every `fold_after`-th change earns its transaction a turn, which it takes as it
-  commits. So the fold lock is never held while an application thinks or waits, a long transaction
-  folds once, and no statement_timeout counts the work. A turn ends by the clock, whatever is left.
+  commits. So the fold lock is never held while an application thinks or waits, and a long transaction
+  folds once. A turn ends by the clock, whatever is left.
 #}
 {% import "model/budget.sql" as budget with context %}
 {% import "model/netting.sql" as netting with context %}
@@ -15,7 +15,7 @@
 {% set MAY_READ_LOG = "(current_setting('transaction_isolation') <> 'serializable')" %}
 
 {# Each of the first changes buys time to update its pairs. Those of a bulk write buy time for the ratings alone. #}
-{% set SECONDS_WITH_PAIRS, SECONDS_WITHOUT, FIRST_CHANGES = 0.007, 0.00005, [after, 250] | max %}
+{% set SECONDS_WITH_PAIRS, SECONDS_WITHOUT, FIRST_CHANGES = 0.007, 0.00005, [after, 30] | max %}
 {# The clock is read between steps. A step is what a cold cache takes in about a third of the turn. #}
 {% set STEP_ROWS_PER_SECOND, LARGEST_STEP = 16000, 200000 %}
 
@@ -83,19 +83,36 @@ BEGIN
     END LOOP;
 EXCEPTION
     -- Under REPEATABLE READ the claim fails if another fold has committed since the snapshot.
-    WHEN lock_not_available OR serialization_failure THEN NULL;
+    WHEN lock_not_available OR serialization_failure OR read_only_sql_transaction THEN NULL;
     WHEN OTHERS THEN RAISE WARNING 'icfsql could not fold its log (%): run icfsql verify', SQLERRM;
+END
+{% endfilter %};
+
+-- A timeout cannot be caught, so a turn keeps well within the time that is left. A transaction has only one.
+CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_take_earned_turn", []) }}() RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS {% filter dollar_quoted %}
+DECLARE
+    earned bigint := coalesce(CAST(nullif(current_setting({{ allowance }}, true), '') AS bigint), {{ after }});
+    seconds double precision := least(
+        {{ SECONDS_WITH_PAIRS }} * least(earned, {{ FIRST_CHANGES }}) + {{ SECONDS_WITHOUT }} * earned
+{%- for limit in ["statement", "transaction"] %},
+        extract(epoch FROM {{ limit }}_timestamp() + CAST(nullif(current_setting('{{ limit }}_timeout', true), '0') AS interval) - clock_timestamp()) / 4
+{%- endfor %}
+
+    );
+BEGIN
+    IF seconds >= {{ SECONDS_WITH_PAIRS }} THEN
+        PERFORM {{ schema }}._take_turn(seconds);
+    END IF;
 END
 {% endfilter %};
 
 CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_on_commit", []) }}() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS {% filter dollar_quoted %}
-DECLARE
-    earned bigint := coalesce(CAST(nullif(current_setting({{ allowance }}, true), '') AS bigint), {{ after }});
 BEGIN
-    PERFORM set_config({{ allowance }}, '', true);
-    PERFORM {{ schema }}._take_turn({{ SECONDS_WITH_PAIRS }} * least(earned, {{ FIRST_CHANGES }}) + {{ SECONDS_WITHOUT }} * earned);
+    PERFORM {{ schema }}._take_earned_turn();
     RETURN NULL;
 END
 {% endfilter %};
@@ -104,11 +121,10 @@ END
 {% set trigger = made_trigger("icf_turn", turns) %}
 DO {% filter dollar_quoted %}
 BEGIN
-    IF NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = {{ turns | literal }}::regclass AND tgenabled = 'A') THEN
+    IF NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = {{ turns | literal }}::regclass AND tgenabled IN ('O', 'A')) THEN
         DROP TRIGGER IF EXISTS {{ trigger }} ON {{ turns }};
         CREATE CONSTRAINT TRIGGER {{ trigger }} AFTER INSERT ON {{ turns }} INITIALLY DEFERRED
         FOR EACH ROW EXECUTE FUNCTION {{ schema }}._on_commit();
-        ALTER TABLE {{ turns }} ENABLE ALWAYS TRIGGER {{ trigger }};
     END IF;
 END
 {% endfilter %};
@@ -130,8 +146,13 @@ BEGIN
     END IF;
     -- Not nextval, which would change the application's lastval(). Two writers at once may miscount, harmlessly.
     earned := coalesce(pg_sequence_last_value({{ writes }}), 0) + changes;
-    IF setval({{ writes }}, CASE WHEN earned < {{ after }} THEN earned ELSE 0 END) = 0 THEN
-        noted := set_config({{ allowance }}, CAST(earned AS text), true);
+    IF setval({{ writes }}, CASE WHEN earned < {{ after }} THEN earned ELSE 0 END) > 0 THEN
+        RETURN;
+    END IF;
+    noted := set_config({{ allowance }}, CAST(earned AS text), true);
+    IF current_setting('session_replication_role') = 'replica' THEN
+        PERFORM {{ schema }}._take_earned_turn();  -- a subscription may not defer a trigger
+    ELSE
         INSERT INTO {{ turns }} DEFAULT VALUES RETURNING ctid INTO address;
         DELETE FROM {{ turns }} WHERE ctid = address;  -- its trigger fires all the same
     END IF;

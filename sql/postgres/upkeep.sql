@@ -23,7 +23,7 @@
 {% endmacro %}
 
 {% macro is_outgrown(axis) -%}
-((SELECT NOT ({{ axis }}_cached OR {{ axis }}_suspended) FROM {{ schema }}._state WHERE only_row) AND EXISTS (SELECT FROM {{ schema }}._{{ axis }}_pairs))
+(NOT {{ pairs.is_cached(axis) }} AND EXISTS (SELECT FROM {{ schema }}._{{ axis }}_pairs))
 {%- endmacro %}
 
 {% macro planned_afresh() -%}
@@ -174,9 +174,9 @@ BEGIN
     pending := (SELECT count(*) FROM {{ netting.all_of() }}) + (SELECT count(*) FROM {{ schema }}._unpaired);
     backlog := pending > {{ BACKLOG }};
     incomplete := EXISTS (SELECT FROM {{ schema }}._gaps);
-    chores := {{ pagerank.is_behind() | indent(4) }}{% for axis in axes %} OR {{ is_outgrown(axis) }}{% endfor %};
-    rows_per_change := coalesce((SELECT {{ budget.rows_per_change() }} FROM {{ schema }}._state WHERE only_row), 0);
     suspended := EXISTS (SELECT FROM {{ schema }}._state WHERE only_row AND (user_suspended OR item_suspended));
+    chores := {{ pagerank.is_behind() | indent(4) }}{% for axis in axes %} OR NOT suspended AND {{ is_outgrown(axis) }}{% endfor %};
+    rows_per_change := coalesce((SELECT {{ budget.rows_per_change() }} FROM {{ schema }}._state WHERE only_row), 0);
 END
 {% endfilter %};
 

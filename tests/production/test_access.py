@@ -116,3 +116,15 @@ def test_a_schema_made_by_an_administrator_is_enough_but_the_table_must_be_ones_
     assert recommender.status()["ratings"] == 5
     assert recommender.uninstall() == []
     assert rows(client, "SELECT count(*) FROM pg_namespace WHERE nspname = 'icf'") == [(1,)]
+
+
+def test_the_owner_can_add_partitions_after_an_administrator_has_attached(
+    client, roles, postgres_server, database
+):
+    client.execute("GRANT CREATE ON SCHEMA public TO app")
+    roles["app"].execute("CREATE TABLE reviews (customer int, sku text, stars int) PARTITION BY LIST (stars)")
+    with plain(postgres_server.superuser_url(database)) as admin:
+        attach(admin)
+        roles["app"].execute("CREATE TABLE others PARTITION OF reviews DEFAULT")
+        roles["app"].execute("INSERT INTO others VALUES (1, 'a', 4)")
+        assert held(admin) == {"a": (1, 4)}

@@ -112,3 +112,29 @@ def test_a_recommender_in_an_attached_file_never_uses_the_current_one(database, 
         client.execute(f"USE other; {insert(table, 100, 1)}")
         assert client.execute("FROM icf.recommend(100)").fetchall()
     assert not any(map(differences, files))
+
+
+@pytest.mark.parametrize("key", ["", "PRIMARY KEY"], ids=["unkeyed", "keyed"])
+def test_an_update_that_matches_a_row_twice_counts_it_once(client, key):
+    client.execute(REVIEWS.replace("id integer", f"id integer {key}"))
+    client.execute("INSERT INTO reviews VALUES (6, 1, 'a', 2, 'ok', ''), (7, 1, 'a', 1, 'ok', '')")
+    recommender = attach(client, where="status = 'ok'")
+    for change in ("stars = y", "customer = y", "status = 'ok'", "body = 'same'", "stars = 1, sku = 'z'"):
+        for matches in ("(1, 4), (1, 3), (5, 2), (5, 2)", "(6, 2), (6, 5), (7, 3)"):
+            client.execute(f"UPDATE reviews SET {change} FROM (VALUES {matches}) AS v (x, y) WHERE id = x")
+            assert recommender.verify(0).ok, (change, matches)
+        assert_sound(recommender)
+
+
+@pytest.mark.parametrize("collation", ["nocase", "noaccent"])
+def test_a_default_collation_that_would_merge_ids_is_refused_but_not_a_write(client, collation):
+    client.execute(REVIEWS)
+    recommender = attach(client)
+    client.execute(f"SET default_collation = '{collation}'")
+    client.execute("INSERT INTO reviews VALUES (6, 1, 'A', 1, 'ok', ''), (7, 1, 'á', 1, 'ok', '')")
+    for refused in (recommender.sync, recommender.rebuild, lambda: recommender.recommend(1)):
+        with pytest.raises(icfsql.IcfError, match="default_collation"):
+            refused()
+    client.execute("RESET default_collation")
+    assert held(client) == {"a": (2, 4.5), "b": (2, 2), "c": (1, 2), "A": (1, 1), "á": (1, 1)}
+    assert_sound(recommender)

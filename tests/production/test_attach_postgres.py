@@ -168,3 +168,14 @@ def test_a_change_of_scale_waits_for_a_write_on_the_old_one(client, database):
         slow.execute("COMMIT")
         changing.result()
     assert held(client)["old"] == (2, 42)
+
+
+def test_a_condition_may_call_a_function_only_if_that_finds_its_own_names(client):
+    client.execute(f"""{REVIEWS}
+        CREATE DOMAIN state AS text;
+        CREATE FUNCTION good(s text) RETURNS boolean LANGUAGE plpgsql IMMUTABLE
+        AS 'BEGIN RETURN s::state = ''ok''; END'""")
+    with pytest.raises(icfsql.InputError, match="ALTER FUNCTION good SET search_path"):
+        attach(client, where="good(status)")
+    client.execute("ALTER FUNCTION good SET search_path FROM CURRENT")
+    assert attach(client, where="good(status)").status()["ratings"] == 4

@@ -136,10 +136,17 @@ def test_sync_rebuilds_when_the_log_undoes_a_write_that_it_missed(postgres_url, 
 
 
 @both_tables
-def test_a_publication_of_all_tables_stops_nothing(postgres_server, postgres_url, table):
+def test_a_publication_of_all_tables_refuses_a_new_recommender_and_no_write(
+    postgres_server, postgres_url, table
+):
+    install(postgres_url, table)
     with plain(postgres_server.superuser_url(postgres_url)) as admin:
         admin.execute("CREATE PUBLICATION everything FOR ALL TABLES")
-    install(postgres_url, table)
+    with (
+        icfsql.connect(postgres_url, "second") as second,
+        pytest.raises(icfsql.InputError, match="everything"),
+    ):
+        second.init()
     with icfsql.connect(postgres_url) as recommender:
         recommender.rebuild()
     assert_follows_writes(postgres_url, table)

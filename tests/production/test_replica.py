@@ -17,6 +17,7 @@ from production.live import (
     assert_exact,
     differences,
     insert,
+    insert_many,
     install,
     pending,
     plain,
@@ -101,6 +102,25 @@ def test_a_streaming_hot_standby(postgres_server, postgres_url):
             assert_reads_as_on(postgres_url, recommender)
             with pytest.raises(DatabaseError, match="read-only"):
                 recommender.sync()
+
+
+def test_a_logical_subscriber_follows_and_folds():
+    options = {"fsync": "off", "wal_level": "logical"}
+    with ThrowawayPostgres(options) as server:
+        source, url = server.superuser_url(server.create_database()), server.create_database()
+        install(url, ATTACHED)
+        with plain(source) as publisher, plain(server.superuser_url(url)) as subscriber:
+            publisher.execute("CREATE TABLE reviews (user_id bigint, item_id bigint, rating float8)")
+            publisher.execute("CREATE PUBLICATION shop FOR TABLE reviews")
+            publisher.execute("SELECT pg_create_logical_replication_slot('shop', 'pgoutput')")
+            subscriber.execute(
+                f"CREATE SUBSCRIPTION shop CONNECTION '{source}' PUBLICATION shop"
+                " WITH (create_slot = false, copy_data = false)"
+            )
+            publisher.execute(insert_many(ATTACHED, 9))
+            until(lambda: value(subscriber, "SELECT count(*) = 9 FROM reviews WHERE user_id = 1000"))
+            assert pending(subscriber) < 9
+            assert_exact(subscriber, ATTACHED)
 
 
 @pytest.fixture

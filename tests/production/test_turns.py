@@ -11,6 +11,7 @@ from production.live import (
     assert_exact,
     both_tables,
     differences,
+    folds,
     insert,
     insert_many,
     install,
@@ -171,3 +172,62 @@ def test_a_snapshot_older_than_the_last_fold_skips_its_turn_in_silence(postgres_
         old.execute("COMMIT")
         assert (notices, pending(other)) == ([], 3)
     assert not differences(postgres_url)
+
+
+@both_tables
+def test_immediate_constraints_give_a_transaction_one_turn(postgres_url, table):
+    install(postgres_url, table)
+    with plain(postgres_url) as client:
+        before = folds(client)
+        with client.transaction():
+            client.execute("SET CONSTRAINTS ALL IMMEDIATE")
+            client.execute(insert_many(table, 30))
+            client.execute(f"UPDATE {table} SET rating = 1 + rating::int % 5")
+        assert folds(client) == before + 1
+    assert not differences(postgres_url)
+
+
+@pytest.mark.parametrize("limit", ["statement_timeout", "transaction_timeout"])
+def test_a_turn_leaves_room_for_a_timeout(postgres_url, limit):
+    install(postgres_url, cache="items", fold_after=1000)
+    with plain(postgres_url) as client:
+        if not value(client, f"SELECT current_setting('{limit}', true)"):
+            pytest.skip(f"this server has no {limit}")
+        client.execute(
+            "CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql"
+            " AS 'BEGIN PERFORM pg_sleep(0.3); RETURN NULL; END';"
+            "CREATE TRIGGER dawdle AFTER INSERT ON icf._item_pairs EXECUTE FUNCTION dawdle()"
+        )
+        client.execute(f"SET {limit} = '3s'")
+        many = "INSERT INTO icf.ratings SELECT 100, generate_series(1, 2000), 3"
+        client.execute(f"DO $$BEGIN {many}; COMMIT; END$$")
+        client.execute(f"RESET {limit}")
+        assert 0 < pending(client) < 2000
+
+
+def test_a_sync_gives_up_a_forced_cache_that_a_backlog_took_past_its_budget(postgres_url):
+    install(postgres_url, cache="items", cache_budget_mb=0.1)
+    with plain(postgres_url) as client:
+        recommender = icfsql.connect(client)
+        client.execute(
+            f"INSERT INTO icf.ratings SELECT i / 30, 100 + i % 50, 3 FROM generate_series(0, {BACKLOG}) AS i"
+        )
+        assert recommender.sync().rebuilt
+        assert rows(client, CACHES) == [(False, False, False)]
+        assert recommender.verify(1).ok
+        with pytest.raises(icfsql.InputError, match="raise --cache-budget"):
+            recommender.rebuild()
+
+
+def test_a_sync_from_a_trigger_deletes_pairs_that_are_set_aside(postgres_url):
+    install(postgres_url)
+    with plain(postgres_url) as client:
+        client.execute(insert_many(OWN, BACKLOG + 1))
+        client.execute(
+            "CREATE TABLE erasures (); CREATE FUNCTION erase() RETURNS trigger LANGUAGE plpgsql"
+            f" AS 'BEGIN {SYNC}; RETURN NULL; END';"
+            "CREATE TRIGGER erase AFTER INSERT ON erasures EXECUTE FUNCTION erase()"
+        )
+        assert value(client, "SELECT count(*) FROM icf._user_pairs")
+        client.execute("INSERT INTO erasures DEFAULT VALUES")
+        assert value(client, "SELECT count(*) FROM icf._user_pairs") == 0

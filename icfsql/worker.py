@@ -147,12 +147,12 @@ class _Worker:
         self._bursts.look(pending, rows_each, now := time.monotonic())
         if self._bursts.should_wait(now) and not (incomplete or suspended):
             return False
-        # The pairs come back by a rebuild. Reads should not wait for it, and an overload would undo it.
-        overloaded = suspended and not (incomplete or self._bursts.is_calm(now))
+        # Reads should not wait for a rebuild to end a backlog, and an overload would undo one.
+        may_rebuild = incomplete or self._bursts.is_calm(now)
         folded = 0
-        if pending and (backlog or overloaded) and not incomplete:
-            folded = self._fold_without_pairs(self._installed)
-        if (pending or incomplete or suspended) and not (folded or overloaded):
+        if pending and (backlog or not may_rebuild) and not incomplete:
+            folded = self._catch_up(self._installed)
+        if (pending or incomplete or suspended) and may_rebuild and not folded:
             folded = self._sync(self._find(engine), BATCH)
         self._bursts.note_folded(folded, caught_up=folded >= pending)
         if chores and (began := time.monotonic()) >= self._chores_at:
@@ -176,11 +176,11 @@ class _Worker:
             self._installed = found
         return self._installed
 
-    def _fold_without_pairs(self, installed: Installed) -> int:
+    def _catch_up(self, installed: Installed) -> int:
         with installed.engine.transaction():
-            changes = int(installed.engine.value(building.step(installed, "fold_without_pairs")))
+            changes = int(installed.engine.value(building.step(installed, "catch_up", BATCH)))
         if changes:
-            self._report(f"folded {_counted(changes)} without pairs")
+            self._report(f"folded {_counted(changes)}")
         return changes
 
     def _sync(self, installed: Installed, at_most: int | None = None) -> int:

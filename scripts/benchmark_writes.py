@@ -28,9 +28,12 @@ import icfsql
 Client = psycopg.Connection[Any]
 
 CLIENTS = 8
-ROUNDS = 3
+ROUNDS = 6
 OVERLOAD = 400  # writes a second: more than folds take, and too few for the worker to prefer a rebuild
 READS = ("recommend({user})", "predict({user}, {item})", "similar_items({item})")
+VACUUMED = """
+SELECT bool_and(autovacuum_count > 0) FROM pg_stat_user_tables
+WHERE schemaname = 'icf' AND relname IN ('_log', '_by_user', '_by_item')"""
 REVIEWS = """
 CREATE TABLE reviews (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -161,32 +164,51 @@ def timed(client: Client, sql: str) -> float:
     return 1000 * (time.perf_counter() - began)
 
 
+def until(client: Client, condition: str) -> float:
+    """The seconds waited."""
+    began = time.perf_counter()
+    while not value(client, condition):
+        time.sleep(1)
+    return time.perf_counter() - began
+
+
 def show(*rows: tuple[object, ...]) -> None:
     lines = [f"| {' | '.join(map(str, row))} |" for row in rows]
     print(lines[0], "|---" * len(rows[0]) + "|", *lines[1:], "", sep="\n", flush=True)
 
 
-def _full_speed(bench: Bench, lengths: list[int]) -> None:
-    rows = []
-    for seconds in lengths:
+def _full_speed(bench: Bench, seconds: int, rounds: int) -> None:
+    """The bare table runs before and after, since the machine's speed drifts."""
+    bare, ours = [], []
+    for _ in range(rounds):
         with bench.trial() as client:
             before = bench.pgbench("bare", seconds // 2)
             with bench.worker(client):
-                ours = bench.pgbench(bench.table.name, seconds)
-            bare = (before + bench.pgbench("bare", seconds // 2)) / 2
-            rows.append(
-                (f"{seconds} s", f"{bare:,.0f}", f"{ours:,.0f}", f"{ours / bare:.0%}", pending(client))
-            )
-    show((f"{CLIENTS} clients for", "Bare, a second", "With a worker", "Of bare", "Left in the log"), *rows)
+                ours.append(bench.pgbench(bench.table.name, seconds))
+            bare.append((before + bench.pgbench("bare", seconds // 2)) / 2)
+            left = pending(client)
+    rates = (f"{statistics.mean(each):,.0f}" for each in (bare, ours))
+    shares = " ".join(f"{one / other:.0%}" for one, other in zip(ours, bare, strict=True))
+    show(
+        (
+            f"{CLIENTS} clients for",
+            "Bare, a second",
+            "With a worker",
+            "Of bare",
+            "By round",
+            "Left in the log",
+        ),
+        (f"{seconds} s", *rates, f"{sum(ours) / sum(bare):.0%}", shares, left),
+    )
 
 
 def rate(bench: Bench) -> None:
-    _full_speed(bench, [bench.seconds] * ROUNDS)
+    _full_speed(bench, bench.seconds, ROUNDS)
 
 
 def overload(bench: Bench) -> None:
     """Longer than the worker waits for a burst to end."""
-    _full_speed(bench, [120])
+    _full_speed(bench, 120, 1)
 
 
 def latency(bench: Bench) -> None:
@@ -266,25 +288,22 @@ def backlog(bench: Bench) -> None:
             ]
             yield f"{statistics.median(timed(client, f'SELECT * FROM {schema}.{one}') for one in asked):,.0f}"
 
-    def wait_for(client: Client, condition: str, began: float) -> str:
-        while not value(client, f"SELECT {condition} FROM icf._work()"):
-            time.sleep(1)
-        return f"{time.perf_counter() - began:.0f}"
-
     with bench.trial() as client:
         seconds = copy(client, "bare")
         with icfsql.connect(bench.url, "uncached") as uncached:
             table.attach(uncached, "bare", cache="none")
         rows.append(("Bare table; then a model with no cache", seconds, 0, *reads(client, "uncached")))
         rows.append(("Trigger folds", copy(client, table.name), pending(client), *reads(client)))
+        until(client, VACUUMED)
+        rows.append(("The same, after autovacuum", "", pending(client), *reads(client)))
     with bench.trial() as client:
         seconds = copy(client, table.name, "SERIALIZABLE")
         rows.append(("Nothing folds", seconds, pending(client), *reads(client)))
         with bench.worker(client):
-            began = time.perf_counter()
-            short, whole = wait_for(client, "NOT backlog", began), wait_for(client, "NOT suspended", began)
+            short = until(client, "SELECT NOT backlog FROM icf._work()")
+            whole = until(client, "SELECT NOT suspended FROM icf._work()")
     show(("After the COPY", "COPY, s", "Pending", *(f"`{c.partition('(')[0]}`, ms" for c in READS)), *rows)
-    print(f"A worker then shortens the log in {short} s, and has the pairs back at {whole} s.\n")
+    print(f"A worker then shortens the log in {short:.0f} s, and has the pairs back {whole:.0f} s later.\n")
 
 
 PARTS = {part.__name__: part for part in (rate, overload, latency, sustained, backlog, soak)}

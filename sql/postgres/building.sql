@@ -3,7 +3,7 @@
 {% macro rank() %}SELECT {{ schema }}._rank();{% endmacro %}
 {% macro fold_will_do() %}SELECT {{ schema }}._fold_will_do(){% endmacro %}
 {% macro fold_some(keys) %}SELECT {{ schema }}._fold({{ keys }}){% endmacro %}
-{% macro fold_without_pairs() %}SELECT {{ schema }}._fold_without_pairs(){% endmacro %}
+{% macro catch_up(keys) %}SELECT {{ schema }}._catch_up({{ keys }}){% endmacro %}
 {% macro chores() %}SELECT {{ schema }}._do_chores();{% endmacro %}
 {% macro fold_all() %}{{ fold_some("NULL") }}; {{ chores() }}{% endmacro %}
 {% macro work() %}SELECT * FROM {{ schema }}._work(){% endmacro %}

@@ -115,14 +115,14 @@ BEGIN
 END
 {% endfilter %};
 
--- The worker's way to shorten a long log. It does nothing while the pairs are worth keeping up.
-CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_fold_without_pairs", []) }}() RETURNS bigint
+-- The worker's way to shorten the log when it is no time for a rebuild. `key_limit` holds while there are pairs to keep up.
+CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_catch_up", ["bigint"]) }}(key_limit bigint) RETURNS bigint
 {{ engine.routine_options() }}
 AS {% filter dollar_quoted %}
 BEGIN
     PERFORM {{ schema }}._claim();
     PERFORM {{ schema }}._suspend_pairs(3600);
-    RETURN CASE WHEN {{ any_cached }} THEN 0 ELSE {{ schema }}._fold({{ PAIRLESS_SLICE }}) END;
+    RETURN {{ schema }}._fold(CASE WHEN {{ any_cached }} THEN key_limit ELSE {{ PAIRLESS_SLICE }} END);
 END
 {% endfilter %};
 

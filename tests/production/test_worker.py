@@ -178,11 +178,21 @@ def test_it_shortens_a_long_log_first_and_brings_the_pairs_back_in_a_calm(postgr
             until(lambda: len(reports) == 3)
         assert value(client, "SELECT item_pairs_cached AND NOT pairs_suspended FROM icf.status")
     assert reports == [
-        "folded 20,001 changes without pairs",
-        "folded 1 change without pairs",
+        "folded 20,001 changes",
+        "folded 1 change",
         "rebuilt for 0 changes",
     ]
     assert not differences(postgres_url)
+
+
+def test_it_starts_no_rebuild_while_writes_outrun_folds(postgres_url, monkeypatch):
+    monkeypatch.setattr(Bursts, "is_calm", lambda self, now: False)
+    install(postgres_url, fold_by="sync")
+    with plain(postgres_url) as client:
+        client.execute(insert_many(OWN, 600))
+        with working(postgres_url) as reports:
+            until(lambda: len(reports) == 2)
+    assert reports == ["folded 500 changes", "folded 100 changes"]
 
 
 def test_it_finishes_a_half_paired_change(postgres_url):

@@ -28,7 +28,7 @@ import icfsql
 Client = psycopg.Connection[Any]
 
 CLIENTS = 8
-ROUNDS = 6
+ROUNDS = 5
 OVERLOAD = 400  # writes a second: more than folds take, and too few for the worker to prefer a rebuild
 READS = ("recommend({user})", "predict({user}, {item})", "similar_items({item})")
 VACUUMED = """
@@ -123,17 +123,20 @@ class Bench:
             try:
                 while process.poll() is None and not value(client, "SELECT is_called FROM icf._worker_until"):
                     time.sleep(0.05)
+                time.sleep(0.5)  # its first look, which can tell no burst from a backlog
                 yield
                 if process.poll() is not None:
                     sys.exit("the worker ended early")
             finally:
                 process.terminate()
 
-    def pgbench(self, name: str, seconds: int, rate: float | None = None, statement: str = "") -> float:
+    def pgbench(
+        self, name: str, seconds: int, rate: float = 0, statement: str = "", clients: int = CLIENTS
+    ) -> float:
         """Writes a second."""
         script = f"\\set u random(1, {self.users})\n\\set i random(1, {self.items})\n\\set r random(1, 5)\n"
         script += statement or self.table.upsert(name, ":u", ":i", ":r")
-        options = f"-n -f - -c {CLIENTS} -T {seconds}" + (f" -R {rate}" if rate else "")
+        options = f"-n -f - -c {clients} -T {seconds}" + (f" -R {rate}" if rate else "")
         command = [str(self.server.bin / "pgbench"), *options.split(), self.url]
         output = subprocess.run(command, input=script, text=True, stdout=subprocess.PIPE, check=True).stdout
         return float(re.findall(r"tps = ([\d.]+)", output)[0])
@@ -177,21 +180,21 @@ def show(*rows: tuple[object, ...]) -> None:
     print(lines[0], "|---" * len(rows[0]) + "|", *lines[1:], "", sep="\n", flush=True)
 
 
-def _full_speed(bench: Bench, seconds: int, rounds: int) -> None:
+def _full_speed(bench: Bench, seconds: int, rounds: int, clients: int = CLIENTS) -> None:
     """The bare table runs before and after, since the machine's speed drifts."""
     bare, ours = [], []
     for _ in range(rounds):
         with bench.trial() as client:
-            before = bench.pgbench("bare", seconds // 2)
+            before = bench.pgbench("bare", seconds // 2, clients=clients)
             with bench.worker(client):
-                ours.append(bench.pgbench(bench.table.name, seconds))
-            bare.append((before + bench.pgbench("bare", seconds // 2)) / 2)
+                ours.append(bench.pgbench(bench.table.name, seconds, clients=clients))
+            bare.append((before + bench.pgbench("bare", seconds // 2, clients=clients)) / 2)
             left = pending(client)
     rates = (f"{statistics.mean(each):,.0f}" for each in (bare, ours))
     shares = " ".join(f"{one / other:.0%}" for one, other in zip(ours, bare, strict=True))
     show(
         (
-            f"{CLIENTS} clients for",
+            f"Clients: {clients}",
             "Bare, a second",
             "With a worker",
             "Of bare",
@@ -203,6 +206,7 @@ def _full_speed(bench: Bench, seconds: int, rounds: int) -> None:
 
 
 def rate(bench: Bench) -> None:
+    _full_speed(bench, bench.seconds // 2, ROUNDS, clients=1)
     _full_speed(bench, bench.seconds, ROUNDS)
 
 
@@ -314,14 +318,14 @@ def main() -> None:
     parser.add_argument("file", help="ratings from 1 to 5, such as MovieLens 1M's ratings.dat")
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--seconds", type=int, default=20, help="the length of one pgbench run, 2 or more")
+    parser.add_argument("--seconds", type=int, default=20, help="the length of one pgbench run, 4 or more")
     arguments = parser.parse_args()
     with ThrowawayPostgres({"fsync": "on", "shared_buffers": "1GB", "max_wal_size": "8GB"}) as server:
         with psycopg.connect(server.url) as admin:
             version = value(admin, "SHOW server_version").split()[0]
         print(f"PostgreSQL {version}, fsync on, 1 GB of shared buffers, {os.cpu_count()} cores.\n")
         for kind in arguments.tables:
-            bench = Bench(server, kind, arguments.file, max(2, arguments.seconds))
+            bench = Bench(server, kind, arguments.file, max(4, arguments.seconds))
             cached = " and ".join(axis for axis in ("item", "user") if bench.status[f"{axis}_pairs_cached"])
             print(f"## {kind}: {bench.status['ratings']:,} ratings; cached pairs: {cached or 'none'}\n")
             for name in arguments.parts:

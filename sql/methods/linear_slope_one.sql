@@ -48,11 +48,13 @@ FROM own AS o
 {% macro all_items(scope) -%}
 {% call scores(scope, split_pending=engine.has_indexes) %}
 {% if engine.has_indexes %}
+{% import "postgres/unpaired.sql" as unpaired with context %}
+{% for stored in [schema ~ "._item_pairs", "(" ~ unpaired.terms("item", "o.item_id") ~ ")"] %}
 SELECT {{ common.subject(scope, "o") }}c.b AS item_id, {{ engine.real("c.n") }} AS n, c.sum_b - c.sum_a + c.n * o.value AS total
 FROM (SELECT * FROM own WHERE {{ pairs.is_cached("item") }} OFFSET 0) AS o
-{% import "postgres/unpaired.sql" as unpaired with context %}
-{{ engine.lookup("(SELECT * FROM %s._item_pairs UNION ALL %s)" % (schema, unpaired.terms("item", "o.item_id")), "c", "c.a = o.item_id") }}
+{{ engine.lookup(stored, "c", "c.a = o.item_id") }}
 UNION ALL
+{% endfor %}
 {% call(sign) pairs.uncached_co_ratings("item", "co_raters", "true") %}
 {{ from_co_rater(scope, sign) }}
 {% endcall %}

@@ -40,7 +40,13 @@ SELECT hash(user_id, item_id) AS key FROM {{ schema }}._followed{{ " WHERE false
 {% macro logged(event) -%}
 {# Without a key, UPDATE ... FROM reports a row once for each match. If a key repeats, the table itself is read. #}
 {% set doubtful = event == "UPDATE" and not model.attached.keyed %}
-{% set repeats = "EXISTS (SELECT 1 FROM (%s) GROUP BY user_id, item_id HAVING count(*) > 1)" % projected("_old_rows") %}
+{# Not before the backfill, which would count the rows that it finds missing a second time. #}
+{% set repeats -%}
+EXISTS (
+    SELECT 1 FROM ({{ projected("_old_rows") }}) WHERE NOT EXISTS (FROM {{ schema }}._gaps)
+    GROUP BY user_id, item_id HAVING count(*) > 1
+)
+{%- endset %}
 INSERT INTO {{ schema }}._log (user_id, item_id, value, sign)
 SELECT user_id, item_id, value, sum(sign)
 FROM (

@@ -126,6 +126,16 @@ def test_an_update_that_matches_a_row_twice_counts_it_once(client, key):
         assert_sound(recommender)
 
 
+def test_an_update_of_repeats_during_the_backfill_counts_once(client):
+    def progress(step, _):
+        if step == "Summing item pairs":
+            client.cursor().execute("UPDATE reviews SET stars = 1 WHERE customer = 1")
+
+    client.execute(REVIEWS.replace("(2, 1, 'b'", "(2, 1, 'a'"))
+    assert_sound(attach(client, progress=progress))
+    assert held(client)["a"] == (2, 2.5)
+
+
 @pytest.mark.parametrize("collation", ["nocase", "noaccent"])
 def test_a_default_collation_that_would_merge_ids_is_refused_but_not_a_write(client, collation):
     client.execute(REVIEWS)

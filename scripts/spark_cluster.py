@@ -103,13 +103,13 @@ class SparkCluster:
                 json.loads(line) for line in events if line.startswith(b'{"Event":"SparkListenerTaskEnd"')
             )
 
-    def kill_an_executor(self) -> None:
+    def signal_an_executor(self, how: signal.Signals) -> None:
         threads = Path(f"/proc/{self._daemons[-1].pid}/task").glob("*/children")
         children = [child for thread in threads for child in thread.read_text().split()]
         (executor,) = (
             child for child in children if b"Executor" in Path("/proc", child, "cmdline").read_bytes()
         )
-        os.kill(int(executor), signal.SIGKILL)
+        os.kill(int(executor), how)
 
     def _start(self, daemon: str, *arguments: str) -> None:
         import pyspark

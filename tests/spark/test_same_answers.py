@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -73,31 +74,28 @@ def test_movielens_before_and_after_a_batch_and_a_killed_executor(
 ):
     ratings, folder, duck = data_dir / "ml-100k" / "u.data", tmp_path / "model", icfsql.connect()
     duck.load(ratings)
-    running, steps = spark.sparkContext.statusTracker(), []
+    running = spark.sparkContext.statusTracker()
 
-    def busy_stages():
-        stages = filter(None, map(running.getStageInfo, running.getActiveStageIds()))
-        return {
-            stage.stageId for stage in stages if stage.numActiveTasks == 2 and stage.numCompletedTasks < 2
-        }
+    def is_stalled():
+        before = set(running.getActiveStageIds())
+        time.sleep(4)
+        return before & set(running.getActiveStageIds())
 
-    def kill_while_pairs_are_summed():
-        def is_busy():
-            """The same stage has kept both executors at work for a while, and has more to do."""
-            before = busy_stages()
-            time.sleep(0.2)
-            return before & busy_stages()
+    def kill_once_it_holds_a_task():
+        try:
+            wait_until(is_stalled, "a stage to wait for the frozen executor")
+        finally:
+            cluster.signal_an_executor(signal.SIGKILL)
 
-        wait_until(lambda: "Summing item pairs" in steps, "the pairs")
-        wait_until(is_busy, "both executors to be at work")
-        cluster.kill_an_executor()
+    def freeze_before_the_pairs(step, _):
+        """A running executor could finish its tasks between two looks, and then lose nothing."""
+        if step == "Summing item pairs" and killer.ident is None:
+            cluster.signal_an_executor(signal.SIGSTOP)
+            killer.start()
 
-    killer = threading.Thread(target=kill_while_pairs_are_summed)
-    killer.start()
+    killer = threading.Thread(target=kill_once_it_holds_a_task)
     with cluster.tasks() as tasks:
-        built = on_spark.build(
-            spark, ratings, folder, partitions=4, progress=lambda step, _: steps.append(step)
-        )
+        built = on_spark.build(spark, ratings, folder, partitions=4, progress=freeze_before_the_pairs)
     killer.join()
     endings = {task["Task End Reason"]["Reason"] for task in tasks}
     assert endings & {"ExecutorLostFailure", "Resubmitted", "FetchFailed"}

@@ -4,7 +4,6 @@
 {% import "postgres/trust_copy.sql" as trust_copy with context %}
 {% import "postgres/turns.sql" as turns with context %}
 {% from "postgres/row_triggers.sql" import SIGNED_ROWS, follow, on_partition_truncate, table_of, trigger_function with context %}
-{% set eager = turns.eager and model.folds_by_trigger("postgres") %}
 
 {% macro tables() -%}
 CREATE INDEX _gaps_any ON {{ schema }}._gaps (reason);
@@ -56,7 +55,7 @@ END
 {% endfor %}
 {% call trigger_function("_on_ratings_statement") %}
 BEGIN
-{% if eager %}
+{% if turns.eager %}
     {{ turns.fold_eagerly() | indent(4) }}
 {% endif %}
     RETURN NULL;
@@ -71,7 +70,7 @@ WHERE value IS NOT NULL
 {% endcall %}
 
 {% set fields = ["_user_of", "_item_of"] + (["_stated_rating_of", "_matches"] if model.attached.where else ["_rating_of"]) %}
-{{ follow("ratings", "_followed", fields, "_on_truncate", "_on_ratings_statement" if eager) }}
+{{ follow("ratings", "_followed", fields, "_on_truncate", "_on_ratings_statement" if turns.eager) }}
 {% endmacro %}
 
 {% macro trust() -%}

@@ -16,10 +16,9 @@ ALTER TABLE {{ table }} ENABLE ALWAYS TRIGGER {{ name | identifier }};
 
 {{ following.ratings() }}
 {% else %}
-{% set eager = turns.eager and model.folds_by_trigger("postgres") %}
 {% for event in ["INSERT", "UPDATE", "DELETE"] %}
 {# An upsert fires the statement triggers of both its events, even for no row. #}
-{% set by_row = event == "UPDATE" and not eager %}
+{% set by_row = event == "UPDATE" and not turns.eager %}
 
 CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_on_" ~ event | lower, []) }}() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
@@ -34,7 +33,7 @@ BEGIN
     {{ source.logged(event) | indent(4) }};
     GET DIAGNOSTICS logged = ROW_COUNT;
     IF logged > 0 THEN
-        {{ (turns.fold_eagerly() if eager else turns.earn("logged")) | indent(8) }}
+        {{ (turns.fold_eagerly() if turns.eager else turns.earn("logged")) | indent(8) }}
     END IF;
 {% endif %}
     RETURN NULL;

@@ -5,7 +5,7 @@
 #}
 {% import "model/budget.sql" as budget with context %}
 {% import "model/netting.sql" as netting with context %}
-{% set eager = model.folds_after("postgres") == 1 %}
+{% set eager = model.folds_by_trigger("postgres") and model.folds_after("postgres") == 1 %}
 {# An eager model folds after each statement. Its turns are for writes that fire no statement trigger. #}
 {% set after = 100 if eager else model.folds_after("postgres") %}
 {% set turns, writes = schema ~ "._turns", (schema ~ "._writes") | literal %}

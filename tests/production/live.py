@@ -71,6 +71,15 @@ def unfolded(client, statement):
     client.execute(f"BEGIN{level}; {statement}; COMMIT")
 
 
+def dawdle(client, table, seconds):
+    """Slows each insert into a table of ours, and with it every fold."""
+    client.execute(
+        "CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql"
+        f" AS 'BEGIN PERFORM pg_sleep({seconds}); RETURN NULL; END';"
+        f"CREATE TRIGGER dawdle AFTER INSERT ON {table} EXECUTE FUNCTION dawdle()"
+    )
+
+
 def value(client, sql):
     return client.execute(sql).fetchone()[0]
 

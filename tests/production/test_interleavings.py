@@ -10,6 +10,7 @@ from production.live import (
     SYNC,
     assert_exact,
     both_tables,
+    dawdle,
     differences,
     folds,
     held_up,
@@ -155,11 +156,7 @@ def test_writers_of_many_rows_keep_the_log_short(postgres_url, connect, table):
 def test_a_statement_timeout_does_not_count_the_fold(postgres_url, connect):
     install(postgres_url)
     client = connect()
-    client.execute(
-        "CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql"
-        " AS 'BEGIN PERFORM pg_sleep(1.1); RETURN NULL; END';"
-        "CREATE TRIGGER dawdle AFTER INSERT ON icf._by_item EXECUTE FUNCTION dawdle()"
-    )
+    dawdle(client, "icf._by_item", 1.1)
     before = folds(client)
     client.execute("SET statement_timeout = '1s'")
     write_a_turn(client, OWN, 100)

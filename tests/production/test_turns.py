@@ -10,6 +10,7 @@ from production.live import (
     SYNC,
     assert_exact,
     both_tables,
+    dawdle,
     differences,
     folds,
     insert,
@@ -99,11 +100,7 @@ def test_a_turn_ends_by_the_clock_in_the_middle_of_a_heavy_change(postgres_url):
     install(postgres_url, cache="items")
     with plain(postgres_url) as client:
         client.execute(f"INSERT INTO icf.ratings SELECT 1, generate_series(100, 500), 4; {SYNC}")
-        client.execute(
-            "CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql"
-            " AS 'BEGIN PERFORM pg_sleep(0.03); RETURN NULL; END';"
-            "CREATE TRIGGER dawdle AFTER INSERT ON icf._item_pairs EXECUTE FUNCTION dawdle()"
-        )
+        dawdle(client, "icf._item_pairs", 0.03)
         for item in (600, 601, 602):
             client.execute(insert(OWN, 1, item))
         assert (pending(client), value(client, UNPAIRED)) == (2, 1)
@@ -193,11 +190,7 @@ def test_a_turn_leaves_room_for_a_timeout(postgres_url, limit):
     with plain(postgres_url) as client:
         if not value(client, f"SELECT current_setting('{limit}', true)"):
             pytest.skip(f"this server has no {limit}")
-        client.execute(
-            "CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql"
-            " AS 'BEGIN PERFORM pg_sleep(0.3); RETURN NULL; END';"
-            "CREATE TRIGGER dawdle AFTER INSERT ON icf._item_pairs EXECUTE FUNCTION dawdle()"
-        )
+        dawdle(client, "icf._item_pairs", 0.3)
         client.execute(f"SET {limit} = '3s'")
         many = "INSERT INTO icf.ratings SELECT 100, generate_series(1, 2000), 3"
         client.execute(f"DO $$BEGIN {many}; COMMIT; END$$")

@@ -25,8 +25,10 @@ _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 
 @dataclass(frozen=True)
 class Followed:
-    """`columns` are user, item and perhaps rating, or truster and trustee. `keyed`: it has a primary key.
+    """`columns` are user, item and perhaps rating, or truster and trustee.
 
+    On DuckDB, where a followed table's constraints cannot change, `keyed` says that it has a primary key,
+    and `distinct` that no two of its rows share their first two `columns`.
     The names are those at the time of attaching. On PostgreSQL they may have changed since.
     """
 
@@ -35,6 +37,7 @@ class Followed:
     schema: str | None = None
     where: str | None = None
     keyed: bool = False
+    distinct: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "columns", tuple(self.columns))

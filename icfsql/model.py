@@ -88,6 +88,11 @@ class Model:
     def unit(self) -> int:
         return self.scale.unit if self.has_ratings else 1
 
+    @property
+    def keys_repeat(self) -> bool:
+        """Whether several rows may hold one user's rating of one item."""
+        return self.attached is not None and not self.attached.distinct
+
     def may_cache(self, axis: str) -> bool:
         return self.cache in ("auto", "both", f"{axis}s")
 

@@ -10,6 +10,7 @@ from icfsql.followed import Followed
 from icfsql.model import Model
 from icfsql.operations import building, install, repair, status
 from icfsql.operations.building import CacheChoice
+from icfsql.operations.catalog import resolved
 from icfsql.operations.usual_scale import usual_scale
 from icfsql.progress import Progress
 from icfsql.templates import Templates
@@ -48,8 +49,8 @@ def model_for(schema: str, ratings: Followed, trust: Followed | None, choices: M
 def planned(engine: Engine, model: Model) -> Model:
     """`model` with the names and id types that the catalog has. Nothing is changed."""
     assert model.attached
-    ratings, kinds = _resolved(engine, model, model.attached)
-    trust = model.attached_trust and _resolved(engine, model, model.attached_trust)[0]
+    ratings, kinds = resolved(engine, model, model.attached)
+    trust = model.attached_trust and resolved(engine, model, model.attached_trust)[0]
     found: dict[str, Any] = {
         field: kind
         for field, kind in zip(("user_type", "item_type"), kinds, strict=False)
@@ -60,24 +61,6 @@ def planned(engine: Engine, model: Model) -> Model:
         raise InputError(refusals[0][0])
     repair.need_own_transaction(engine)
     return model
-
-
-def _resolved(engine: Engine, model: Model, followed: Followed) -> tuple[Followed, list[str | None]]:
-    """What is not found keeps its name, for the refusal to report."""
-    templates, catalog = Templates(model, engine.name), f"{engine.name}/catalog.sql"
-    folded = replace(
-        followed, table=followed.table.lower(), schema=followed.schema and followed.schema.lower()
-    )
-    for spelling in (followed, folded):
-        if tables := engine.rows(templates.macro(catalog, "find", spelling)):
-            schema, table, keyed = tables[0]
-            kinds = {
-                name: kind for name, _, kind, _ in engine.rows(templates.macro(catalog, "columns", spelling))
-            }
-            any_case = {name.lower(): name for name in kinds}
-            columns = tuple(c if c in kinds else any_case.get(c.lower(), c) for c in followed.columns)
-            return Followed(table, columns, schema, followed.where, keyed), [kinds.get(c) for c in columns]
-    return followed, []
 
 
 def attach(engine: Engine, model: Model, progress: Progress) -> Attached:

@@ -1,11 +1,14 @@
 """Closing a gap in what a recommender has seen. Triggers commit first, so writers never wait for the rest."""
 
 import time
+from dataclasses import replace
 
 from icfsql.engines import Engine
 from icfsql.errors import ConflictError, ModelError
 from icfsql.installed import Installed
+from icfsql.model import Model
 from icfsql.operations import building, install
+from icfsql.operations.catalog import resolved
 from icfsql.progress import Progress
 from icfsql.quoting import literal
 
@@ -21,10 +24,18 @@ def rebuild(installed: Installed, progress: Progress) -> None:
             # Also when none is broken: new partitions lack the triggers that they do not inherit.
             engine.run(installed.templates.installation().live_triggers)
         if installed.broken_triggers():
-            installed = install.redefine(installed, installed.model)
+            installed = install.redefine(installed, _with_present_keys(installed))
         if broken:
             note_gap(installed, "its triggers have been restored")
     backfill(installed, progress)
+
+
+def _with_present_keys(installed: Installed) -> Model:
+    """A DuckDB table that has lost its triggers may be another one by the same name."""
+    model = installed.model
+    if installed.engine.name != "duckdb" or not model.attached:
+        return model
+    return replace(model, attached=resolved(installed.engine, model, model.attached)[0])
 
 
 def note_gap(installed: Installed, reason: str) -> None:

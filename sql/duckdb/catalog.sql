@@ -17,7 +17,14 @@ AND lower(schema_name) {{ "= lower(" ~ followed.schema | literal ~ ")" if follow
 {%- endmacro %}
 
 {% macro find(followed) -%}
-SELECT schema_name, table_name, has_primary_key FROM duckdb_tables()
+SELECT schema_name, table_name, has_primary_key, table_oid IN (
+    SELECT table_oid FROM duckdb_constraints()
+    WHERE constraint_type IN ('PRIMARY KEY', 'UNIQUE') AND list_has_all(
+        [{% for column in followed.columns[:2] %}lower({{ column | literal }}), {% endfor %}],
+        [lower(name) FOR name IN constraint_column_names]
+    )
+)
+FROM duckdb_tables()
 WHERE {{ named(followed) }}
 ORDER BY schema_name = 'main'
 {%- endmacro %}

@@ -114,7 +114,7 @@ WHERE {{ where }}{{ engine.only_if("(NOT " ~ is_cached(axis) ~ " OR " ~ any_pend
 {% set left -%}
 {% if not anchors %}
 {{ rows }}
-{%- elif engine.name == "duckdb" and not model.attached %}
+{%- elif engine.name == "duckdb" and not model.keys_repeat %}
 {# No join's filter reaches below a GROUP BY there, so the whole log would be netted. #}
 (SELECT r.user_id, r.item_id, r.value, CAST(sum(r.sign) AS integer) AS sign, r.pending
  FROM {{ anchors }} AS k JOIN {{ schema }}._{{ axis }}_rows AS r USING ({{ key }}) GROUP BY ALL HAVING sum(r.sign) <> 0)

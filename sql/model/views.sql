@@ -19,12 +19,12 @@
 -- Signed rows that turn the folded ratings into the present ones.
 {% call engine.view("_changes") %}
 {# Where keys cannot repeat, the log already is such rows, and netting would only cost time. #}
-SELECT user_id, item_id, value, sign FROM {{ schema }}.{{ "_netted" if model.attached else "_log" }}
+SELECT user_id, item_id, value, sign FROM {{ schema }}.{{ "_netted" if model.keys_repeat else "_log" }}
 {% endcall %}
 
 -- The same with at most two rows a key. Pairs multiply rows, so a key that changed k times would cost k * k.
 {% call engine.view("_net_changes") %}
-{% if model.attached %}
+{% if model.keys_repeat %}
 SELECT * FROM {{ schema }}._changes
 {% else %}
 SELECT user_id, item_id, value, CAST(sum(sign) AS integer) AS sign

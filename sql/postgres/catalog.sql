@@ -10,7 +10,7 @@ WHERE n.nspname = {{ model.schema | literal }}
 {% macro relation(followed) %}to_regclass({{ followed.sql_name | literal }}){% endmacro %}
 
 {% macro find(followed) -%}
-SELECT n.nspname, c.relname, EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary)
+SELECT n.nspname, c.relname, false, false  -- a key can be dropped at any time, so nothing relies on one
 FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace
 WHERE c.oid = {{ relation(followed) }}
 {%- endmacro %}

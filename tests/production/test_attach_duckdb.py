@@ -148,3 +148,39 @@ def test_a_default_collation_that_would_merge_ids_is_refused_but_not_a_write(cli
     client.execute("RESET default_collation")
     assert held(client) == {"a": (2, 4.5), "b": (2, 2), "c": (1, 2), "A": (1, 1), "á": (1, 1)}
     assert_sound(recommender)
+
+
+@pytest.mark.parametrize(
+    "key, distinct",
+    [
+        ("PRIMARY KEY (SKU, Customer)", True),
+        ("UNIQUE (customer, sku)", True),
+        ("UNIQUE (customer, sku, id)", False),
+        ("PRIMARY KEY (id)", False),
+    ],
+)
+def test_reads_net_the_log_only_if_no_constraint_keeps_keys_apart(client, key, distinct):
+    client.execute(REVIEWS.replace("body text", f"body text, {key}"))
+    recommender = attach(client, where="status = 'ok'")
+    client.execute(
+        "UPDATE reviews SET stars = y FROM (VALUES (1, 2), (1, 2), (3, 1)) AS v (x, y) WHERE id = x"
+    )
+    client.execute("UPDATE reviews SET status = 'ok', stars = stars + 1; DELETE FROM reviews WHERE id = 4")
+    if not distinct:
+        client.execute("INSERT INTO reviews VALUES (6, 1, 'a', 3, 'ok', '')")
+    assert held(client) == {"a": (2, 2.5), "b": (2, 3)}
+    assert ("_by_user" in str(client.execute("EXPLAIN FROM icf.item_stats").fetchall())) != distinct
+    assert recommender.verify().ok
+    assert_sound(recommender)
+
+
+def test_a_table_that_is_replaced_by_one_without_its_key_is_followed_as_such(client):
+    client.execute(REVIEWS.replace("body text", "body text, PRIMARY KEY (customer, sku)"))
+    recommender = attach(client)
+    client.execute("CREATE TABLE copied AS FROM reviews; DROP TABLE reviews CASCADE")
+    client.execute("ALTER TABLE copied RENAME TO reviews")
+    recommender.rebuild()
+    client.execute("INSERT INTO reviews VALUES (6, 2, 'c', 4, 'ok', '')")
+    client.execute("UPDATE reviews SET stars = y FROM (VALUES (1, 2), (1, 2)) AS v (x, y) WHERE id = x")
+    assert held(client) == {"a": (2, 3), "b": (2, 2), "c": (1, 3)}
+    assert_sound(recommender)

@@ -1,6 +1,7 @@
 {# The model in the papers' terms and in ratings, exact in any snapshot. #}
 {% import "methods/common.sql" as common with context %}
 {% import "methods/pearson.sql" as pearson with context %}
+{% import "model/gaps.sql" as gaps with context %}
 {% import "model/pairs.sql" as pairs with context %}
 {% set unit, square = model.unit, engine.real(model.unit * model.unit) %}
 
@@ -8,7 +9,7 @@
 {% set query = caller() | trim %}
 {% call engine.view(name, public=true) %}
 {{ query }}
-WHERE (SELECT CASE WHEN EXISTS (SELECT 1 FROM {{ schema }}._gaps) THEN {{ engine.fail("'the recommender is incomplete: run rebuild'") }} IS NULL ELSE true END)
+WHERE (SELECT CASE WHEN {{ gaps.CHECK[0] }} THEN {{ engine.fail(gaps.CHECK[1]) }} IS NULL ELSE true END)
 {% endcall %}
 {%- endmacro %}
 {% for axis in axes %}

@@ -14,6 +14,7 @@
     "'a' = 'A' OR 'e' = chr(233)", "'default_collation makes different text ids equal: RESET it for this connection'"
 )] if "text" in (model.user_type, model.item_type) else [] %}
 
+{% import "model/gaps.sql" as gaps with context %}
 {% import "standard.sql" as standard %}
 {% set both, join_first = standard.both, standard.join_first %}
 
@@ -33,6 +34,20 @@
 {% macro join_many(table, alias, on, axis) %}JOIN {{ table }} AS {{ alias }} ON {{ on }}{% endmacro %}
 {% macro only_if(condition) %}{% endmacro %}
 {% macro in_one_snapshot_with(statement) %}{{ statement }};{% endmacro %}
+
+{# True, unless one of `checks` (condition, message) raises its error. #}
+{% macro passes(checks) -%}
+{% if checks -%}
+CASE
+{% for condition, message in checks %}
+    WHEN {{ condition }} THEN error({{ message }})
+{% endfor %}
+    ELSE true
+END
+{%- else -%}
+true
+{%- endif %}
+{%- endmacro %}
 
 {% macro lookup(table, alias, on, optional=false) -%}
 {{ "LEFT " if optional }}JOIN {{ table }} AS {{ alias }} ON {{ on }}
@@ -79,7 +94,7 @@ CREATE OR REPLACE VIEW {{ made("VIEW", name) }} AS
     "'this recommender is in an attached database, and the current one holds another: USE its database first'",
 )] + ID_CHECKS + checks %}
 {% if model.attached or model.attached_trust %}
-{% set checks = checks + [("EXISTS (SELECT 1 FROM " ~ schema ~ "._gaps)", "'the recommender is incomplete: run rebuild'")] %}
+{% set checks = checks + [gaps.CHECK] %}
 {% endif %}
 CREATE OR REPLACE MACRO {{ made("MACRO TABLE", name) }}(
 {%- for p in parameters %}{{ p.name }}{{ " := " ~ p.default if p.default }}{{ ", " if not loop.last }}{% endfor -%}
@@ -89,12 +104,7 @@ WITH _arguments AS (
         SELECT {% for p in parameters %}CAST({{ p.name }} AS {{ p.type }}) AS _{{ p.name }}{{ ", " if not loop.last }}{% endfor %}
 
     ) AS _a
-    WHERE CASE
-        {% for condition, message in checks %}
-        WHEN {{ condition }} THEN error({{ message }})
-        {% endfor %}
-        ELSE true
-    END
+    WHERE {{ passes(checks) | indent(4) }}
 )
 SELECT {% for column, type in columns %}CAST(_r.{{ column }} AS {{ type }}) AS {{ column }}{{ ", " if not loop.last }}{% endfor %}
 

@@ -99,9 +99,7 @@ INSERT INTO {{ schema }}._guards (key) SELECT DISTINCT key FROM ({{ keys }}) ANT
 {%- endmacro %}
 
 {% macro recopy() -%}
-{% for condition, message in engine.ID_CHECKS %}
-SELECT CASE WHEN {{ condition }} THEN error({{ message }}) END;
-{% endfor %}
+SELECT {{ engine.passes(engine.ID_CHECKS) }};
 {% if model.attached %}
 DELETE FROM {{ schema }}._guards WHERE key NOT IN (FROM {{ schema }}._guarded_keys);
 {{ add_guards("FROM " ~ schema ~ "._guarded_keys") }};

@@ -15,7 +15,7 @@ AFTER INSERT ON {{ schema }}.sync_requests {{ "REFERENCING NEW TABLE AS _request
 
 -- Two folds at once both change this row, so the second fails instead of counting the log twice.
 {% call step("claim", on_request=true) %}
-UPDATE {{ schema }}._state SET folds = {% for condition, message in engine.ID_CHECKS %}CASE WHEN {{ condition }} THEN error({{ message }}) ELSE 0 END + {% endfor %}folds + 1
+UPDATE {{ schema }}._state SET folds = folds + CAST({{ engine.passes(engine.ID_CHECKS) }} AS integer)
 WHERE {{ requested }}
 {% endcall %}
 {% call step("batch", on_request=true) %}

@@ -11,6 +11,7 @@
 {# Ends a subquery that must be computed as written, and not merged into the one around it. #}
 {% set fence = " OFFSET 0" %}
 
+{% import "model/gaps.sql" as gaps with context %}
 {% import "standard.sql" as standard %}
 {% set both, join_first = standard.both, standard.join_first %}
 
@@ -95,8 +96,8 @@ BEGIN
 {% endfor %}
     -- TRUNCATE locks this table first too, so the two cannot deadlock.
     PERFORM FROM {{ schema }}._state WHERE false;
-    IF EXISTS (SELECT FROM {{ schema }}._gaps) THEN
-        RAISE object_not_in_prerequisite_state USING MESSAGE = 'the recommender is incomplete: run rebuild';
+    IF {{ gaps.CHECK[0] }} THEN
+        RAISE object_not_in_prerequisite_state USING MESSAGE = {{ gaps.CHECK[1] }};
     END IF;
     RETURN QUERY
     SELECT {% for column, type in columns %}CAST(_r.{{ column }} AS {{ type }}){{ ", " if not loop.last }}{% endfor %}

@@ -72,13 +72,11 @@ def build(
     if not fresh:
         engine.run(step(installed, "claim") + templates.macro(_REBUILD, "clear"))
     engine.run(templates.macro(_REBUILD, "ratings", stand_in) + templates.macro(_REBUILD, "summaries"))
-    cached = [choice for choice in cache_choices(installed) if choice.cached]
-    if excess := _excess(installed, cached):
-        if strict:
-            raise InputError(excess)
-        engine.run(f"UPDATE {installed.schema}._state SET user_cached = false, item_cached = false")
-        cached = []
-    for choice in cached:
+    wanted = [choice for choice in cache_choices(installed) if choice.cached]
+    given_up = engine.rows(templates.macro("model/budget.sql", "give_up_excess") + " RETURNING 1")
+    if given_up and strict:
+        raise InputError(_excess(installed, wanted))
+    for choice in () if given_up else wanted:
         axis = choice.side.removesuffix("s")
         progress(f"Summing {axis} pairs", None)
         if engine.name == "duckdb":
@@ -88,11 +86,9 @@ def build(
     engine.run(step(installed, "rank"))
 
 
-def _excess(installed: Installed, cached: list[CacheChoice]) -> str | None:
+def _excess(installed: Installed, cached: list[CacheChoice]) -> str:
     model, name = installed.model, installed.engine.name
     pairs = sum(choice.pairs_at_most for choice in cached)
-    if pairs <= model.budget_pairs(name):
-        return None
     return (
         f"cache {model.cache} could take {pairs:,} pairs, about {pairs * PAIR_BYTES[name] / 1e6:,.0f} MB,"
         f" and the budget is {model.budget_pairs(name) * PAIR_BYTES[name] / 1e6:,.0f} MB:"

@@ -21,6 +21,14 @@ true
 {%- endif %}
 {%- endmacro %}
 
+{# Folds let a forced cache grow. A rebuild that cannot refuse gives it up instead. #}
+{% macro give_up_excess() -%}
+UPDATE {{ schema }}._state SET user_cached = false, item_cached = false
+WHERE only_row AND {% for axis in axes %}CASE WHEN {{ axis }}_cached THEN {{ pair_bound(axis) }} ELSE 0 END{{ " + " if not loop.last }}{% endfor %}
+
+    > {{ model.budget_pairs(engine.name) }}
+{%- endmacro %}
+
 {% macro in_proportion() -%}
 {{ pair_bound("user") }} <= 1000000 + 20 * n
 {%- endmacro %}

@@ -53,6 +53,7 @@ BEGIN
     {{ rebuild.clear() | trim | indent(4) }}
     {{ rebuild.ratings() | indent(4) }}
     {{ rebuild.summaries() | trim | indent(4) }}
+    {{ budget.give_up_excess() | indent(4) }};
 {% for axis in axes if model.may_cache(axis) %}
     IF {{ pairs.is_cached(axis) }} THEN
         {{ rebuild.fill_pairs(axis) | indent(8) }}

@@ -198,14 +198,15 @@ def test_a_turn_leaves_room_for_a_timeout(postgres_url, limit):
         assert 0 < pending(client) < 2000
 
 
-def test_a_sync_gives_up_a_forced_cache_that_a_backlog_took_past_its_budget(postgres_url):
+@pytest.mark.parametrize("by_sql", [False, True], ids=["python", "sql"])
+def test_a_sync_gives_up_a_forced_cache_that_a_backlog_took_past_its_budget(postgres_url, by_sql):
     install(postgres_url, cache="items", cache_budget_mb=0.1)
     with plain(postgres_url) as client:
         recommender = icfsql.connect(client)
         client.execute(
             f"INSERT INTO icf.ratings SELECT i / 30, 100 + i % 50, 3 FROM generate_series(0, {BACKLOG}) AS i"
         )
-        assert recommender.sync().rebuilt
+        assert client.execute(SYNC) if by_sql else recommender.sync().rebuilt
         assert rows(client, CACHES) == [(False, False, False)]
         assert recommender.verify(1).ok
         with pytest.raises(icfsql.InputError, match="raise --cache-budget"):

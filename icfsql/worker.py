@@ -143,9 +143,9 @@ class _Worker:
             self._renew_at = time.monotonic() + LEASE_SECONDS / 3
         assert self._installed
         (work,) = engine.rows(building.step(self._installed, "work"))
-        pending, backlog, incomplete, suspended, chores, rows_each = work
-        self._bursts.look(pending, rows_each, now := time.monotonic())
-        if self._bursts.should_wait(now) and not (incomplete or suspended):
+        pending, backlog, incomplete, suspended, chores, rows_each, reads = work
+        self._bursts.look(pending, rows_each, reads, now := time.monotonic())
+        if self._bursts.should_wait(now, backlog) and not (incomplete or suspended):
             return False
         # Reads should not wait for a rebuild to end a backlog, and an overload would undo one.
         may_rebuild = incomplete or self._bursts.is_calm(now)

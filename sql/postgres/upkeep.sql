@@ -72,7 +72,8 @@ END
 {% endfilter %};
 
 CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_work", []) }}(
-    OUT pending bigint, OUT backlog boolean, OUT incomplete boolean, OUT suspended boolean, OUT chores boolean, OUT rows_per_change double precision
+    OUT pending bigint, OUT backlog boolean, OUT incomplete boolean, OUT suspended boolean, OUT chores boolean,
+    OUT rows_per_change double precision, OUT reads bigint
 )
 {{ engine.routine_options("STABLE") }}
 AS {% filter dollar_quoted %}
@@ -83,6 +84,8 @@ BEGIN
     suspended := EXISTS (SELECT FROM {{ schema }}._state WHERE only_row AND (user_suspended OR item_suspended));
     chores := {{ pagerank.is_behind() | indent(4) }}{% for axis in axes %} OR NOT suspended AND {{ is_outgrown(axis) }}{% endfor %};
     rows_per_change := coalesce((SELECT {{ budget.rows_per_change() }} FROM {{ schema }}._state WHERE only_row), 0);
+    -- While the log has rows, every query function looks into this index, and no write or fold does.
+    reads := pg_stat_get_numscans({{ (schema ~ "._log_by_item") | literal }}::regclass);
 END
 {% endfilter %};
 

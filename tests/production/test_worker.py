@@ -137,8 +137,8 @@ def test_a_burst_is_waited_out_for_a_minute_at_most():
     bursts = Bursts()
 
     def waits(second, pending):
-        bursts.look(pending, 1000, second)
-        return bursts.should_wait(second)
+        bursts.look(pending, 1000, 0, second)
+        return bursts.should_wait(second, backlog=True)
 
     assert not waits(0, 1_000_000)  # a backlog from before is no burst
     bursts.note_folded(1_000_000, caught_up=True)
@@ -152,11 +152,47 @@ def test_a_burst_is_waited_out_for_a_minute_at_most():
     assert not waits(171, 1_000_000)  # after a long interval, the burst is old already
 
 
+def test_a_backlog_is_not_left_to_build_up_once_someone_reads():
+    bursts = Bursts()
+
+    def waits(second, reads):
+        bursts.look(10_000 * second, 1000, reads, second)
+        return [bursts.should_wait(second, backlog) for backlog in (False, True)]
+
+    waits(0, reads=7)
+    assert waits(1, reads=7) == [True, True]  # reads from before the burst do not count
+    assert waits(2, reads=8) == waits(3, reads=8) == [True, False]
+
+
+@both_tables
+def test_the_worker_can_tell_reads_from_writes_and_folds(postgres_url, table):
+    install(postgres_url, table)
+    with plain(postgres_url) as client:
+
+        def is_seen(statement):
+            before = value(client, "SELECT reads FROM icf._work()")
+            client.execute(f"{statement}; SELECT pg_stat_force_next_flush()")
+            return value(client, "SELECT reads FROM icf._work()") > before
+
+        until(lambda: value(client, "SELECT count(*) = 1 FROM pg_stat_activity WHERE usename = user"))
+        for upkeep in (insert_many(table, 30), "SELECT icf._catch_up(5)", "SELECT icf._work()", SYNC):
+            assert not is_seen(upkeep), upkeep
+        unfolded(client, insert(table, 200, 1))
+        for call in (
+            "recommend(1)",
+            "recommend(-1)",
+            "predict(1, 2)",
+            "similar_items(2)",
+            "similar_users(1)",
+        ):
+            assert is_seen(f"SELECT * FROM icf.{call}"), call
+
+
 def test_calm_is_ten_seconds_in_which_folds_would_have_kept_up():
     bursts = Bursts()
 
     def calm(second, pending):
-        bursts.look(pending, 1000, second)
+        bursts.look(pending, 1000, 0, second)
         return bursts.is_calm(second)
 
     assert [calm(0, 50_000), calm(1, 50_100), calm(2, 50_201), calm(11, 50_500)] == [True, True, False, False]

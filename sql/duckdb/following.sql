@@ -98,6 +98,13 @@ UPDATE {{ schema }}._guards SET changes = changes + 1 WHERE key IN ({{ keys("_ol
 INSERT INTO {{ schema }}._guards (key) SELECT DISTINCT key FROM ({{ keys }}) ANTI JOIN {{ schema }}._guards USING (key)
 {%- endmacro %}
 
+{# A hash of a deleted user's ids would still tell what they rated. `needed` is false if no fold is. #}
+{% macro prune_guards(needed) -%}
+DELETE FROM {{ schema }}._guards WHERE key IN (
+    SELECT key FROM (FROM {{ schema }}._guards WHERE changes > 0 AND {{ needed }}) ANTI JOIN {{ schema }}._guarded_keys USING (key)
+)
+{%- endmacro %}
+
 {% macro recopy() -%}
 SELECT {{ engine.passes(engine.ID_CHECKS) }};
 {% if model.attached %}

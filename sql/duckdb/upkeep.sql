@@ -1,4 +1,5 @@
 {# The fold is a chain of triggers on sync_requests. They fire in name order, so each is numbered. #}
+{% import "duckdb/following.sql" as following with context %}
 {% import "model/fold.sql" as fold with context %}
 {% import "model/pagerank.sql" as pagerank with context %}
 {% set chain = namespace(length=0) %}
@@ -24,6 +25,15 @@ INSERT INTO {{ schema }}._batch SELECT * FROM {{ schema }}._netted WHERE {{ requ
 {% call step("log", on_request=true) %}
 DELETE FROM {{ schema }}._log WHERE {{ requested }}
 {% endcall %}
+{% if model.attached and not model.attached.keyed %}
+{% call step("old_guards", on_request=true) %}
+{{ following.prune_guards(requested) }}
+{% endcall %}
+-- A row written during the last fold may have counted on a guard which that fold took away.
+{% call step("new_guards") %}
+{{ following.add_guards("SELECT hash(user_id, item_id) AS key FROM " ~ schema ~ "._batch WHERE sign = 1") }}
+{% endcall %}
+{% endif %}
 {{ fold.steps(step, schema ~ "._batch") }}
 {%- call step("unbatch") %}
 DELETE FROM {{ schema }}._batch

@@ -5,6 +5,7 @@ from threading import Event
 
 import duckdb
 import pytest
+from parity import rows
 from production.attaching import REVIEWS, assert_sound, attach, held, on_duckdb
 from production.live import both_tables, differences, insert, install, value
 
@@ -184,3 +185,24 @@ def test_a_table_that_is_replaced_by_one_without_its_key_is_followed_as_such(cli
     client.execute("UPDATE reviews SET stars = y FROM (VALUES (1, 2), (1, 2)) AS v (x, y) WHERE id = x")
     assert held(client) == {"a": (2, 3), "b": (2, 2), "c": (1, 3)}
     assert_sound(recommender)
+
+
+def test_a_sync_leaves_no_hash_of_a_deleted_users_ids(client):
+    client.execute(REVIEWS)
+    recommender = attach(client, where="status = 'ok'")
+    client.execute("DELETE FROM reviews WHERE customer IN (1, 3)")  # the rows of 3 never counted
+    assert not recommender.sync().rebuilt
+    left = "SELECT DISTINCT hash(customer, sku) FROM reviews ORDER BY 1"
+    assert rows(client, "SELECT key FROM icf._guards ORDER BY 1") == rows(client, left)
+
+
+def test_a_row_written_beside_a_fold_that_takes_its_guard_gets_another(client):
+    client.execute(REVIEWS)
+    recommender = attach(client)
+    client.execute("DELETE FROM reviews WHERE id = 1")
+    with client.cursor() as writer:
+        writer.execute("BEGIN; INSERT INTO reviews VALUES (6, 1, 'a', 2, 'ok', '')")
+        recommender.sync()
+        writer.execute("COMMIT")
+    recommender.sync()
+    assert value(client, "SELECT count(*) FROM icf._guards") == 5

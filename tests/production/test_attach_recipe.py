@@ -2,12 +2,13 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import duckdb
 import psycopg
 import pytest
 from parity import rows
-from production.attaching import assert_sound, attach, documented
+from production.attaching import assert_sound, attach, documented, on_postgres
 from production.live import plain, waiting_process
 
 BUYERS = """
@@ -57,19 +58,55 @@ def test_it_stays_exact_through_any_change(client, shop):
 
 
 def test_a_line_added_while_its_order_is_cancelled(client, shop, database, engine):
-    with plain(database) as first, plain(database) as second, ThreadPoolExecutor(1) as pool:
+    with plain(database) as first, plain(database) as second:
         first.execute(f"BEGIN; {CANCEL}")
-        adding = pool.submit(second.execute, ADD_LINE)
-        if engine == "postgres":
-            waiting_process(client)
-        else:
-            assert isinstance(adding.exception(), duckdb.TransactionException)
+        with pytest.raises(duckdb.TransactionException) if engine == "duckdb" else nullcontext():
+            second.execute(ADD_LINE)
+        assert_exact(client)
         first.execute("COMMIT")
-        if engine == "postgres":
-            adding.result()
-            assert_exact(client)
-            first.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM orders")
-            second.execute("INSERT INTO order_lines VALUES (100, 2, 8)")
-            with pytest.raises(psycopg.errors.SerializationFailure):
-                first.execute("UPDATE orders SET status = 'cancelled' WHERE id = 2")
+    assert_exact(client)
+
+
+@on_postgres
+def test_commits_that_change_one_order_take_turns(client, shop, database):
+    with plain(database) as first, plain(database) as second, ThreadPoolExecutor(1) as pool:
+        first.execute(f"BEGIN; {CANCEL}; SET CONSTRAINTS ALL IMMEDIATE")  # halfway through its commit
+        adding = pool.submit(second.execute, ADD_LINE)
+        waiting_process(client)
+        first.execute("COMMIT")
+        adding.result()
+        assert_exact(client)
+        first.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM orders")
+        second.execute("INSERT INTO order_lines VALUES (100, 2, 8)")
+        with pytest.raises(psycopg.errors.SerializationFailure):
+            first.execute("UPDATE orders SET status = 'cancelled' WHERE id = 2; COMMIT")
+    assert_exact(client)
+
+
+@on_postgres
+def test_transactions_that_change_orders_in_any_sequence_never_deadlock(client, shop, database):
+    def shopper(number):
+        chance = random.Random(number)
+        with plain(database) as connection:
+            for line in range(1000 * number, 1000 * number + 90, 3):
+                with connection.transaction():
+                    for step, order in enumerate(chance.sample(range(1, 5), 3)):
+                        connection.execute(f"INSERT INTO order_lines VALUES ({line + step}, {order}, {line})")
+                    status = chance.choice(["paid", "cancelled"])
+                    connection.execute(f"UPDATE orders SET status = '{status}' WHERE id = {order}")
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(shopper, range(1, 5)))
+    assert_exact(client)
+
+
+@on_postgres
+def test_an_order_that_the_shops_own_trigger_cancels(client, shop):
+    client.execute(
+        "ALTER TABLE orders ADD refunded boolean;"
+        "CREATE FUNCTION cancel() RETURNS trigger LANGUAGE plpgsql"
+        " AS $$ BEGIN NEW.status := 'cancelled'; RETURN NEW; END $$;"
+        "CREATE TRIGGER cancel BEFORE UPDATE ON orders FOR EACH ROW EXECUTE FUNCTION cancel();"
+        "UPDATE orders SET refunded = true WHERE id = 4"
+    )
     assert_exact(client)

@@ -14,7 +14,8 @@ ATTACH_NOTES = {
         " DELETE and INSERT in one transaction instead",
         "DuckDB has a bug in large UPDATEs: on an attached table with a key, one that takes a transaction"
         " past 122,880 rows can fail whole, and the file must then be reopened",
-        "DuckDB refuses any ALTER TABLE on an attached table except ADD COLUMN: uninstall first",
+        "DuckDB refuses any ALTER TABLE on an attached table except adding a column that may be NULL:"
+        " uninstall first",
         "DuckDB runs triggers in the current database: after ATTACH, a client must USE this one to write",
     ],
 }

@@ -42,7 +42,9 @@ class Verification:
 
 def verify(installed: Installed, sample: int, seed: int, progress: Progress) -> Verification:
     with installed.engine.transaction(snapshot=True):
-        checks = [Check("triggers", len(installed.broken_triggers())), *_stored(installed, progress)]
+        checks = [Check("triggers", len(installed.broken_triggers()))]
+        if Verification(checks).ok or not installed.model.attached:  # else the followed table may be gone
+            checks += _stored(installed, progress)
         # Answers from damaged sums would say nothing new, and may not be computable.
         if sample and Verification(checks).ok:
             progress("Comparing answers with the reference", None)

@@ -54,11 +54,14 @@ BEGIN
     TRUNCATE {{ tables }};
     PERFORM set_config('lock_timeout', usual_timeout, true);
 EXCEPTION WHEN lock_not_available OR object_in_use THEN
-    IF sees_all THEN
-        {{ deletion }};
-    ELSE
-        INSERT INTO {{ schema }}._gaps VALUES (format('%s was truncated while the recommender was being read', TG_RELID::regclass));
-    END IF;
+    BEGIN
+        IF sees_all THEN
+            {{ deletion }};
+            RETURN NULL;
+        END IF;
+    EXCEPTION WHEN syntax_error_or_access_rule_violation OR lock_not_available THEN  -- their TRUNCATE must not fail for it
+    END;
+    INSERT INTO {{ schema }}._gaps VALUES (format('%s was truncated while the recommender was being read', TG_RELID::regclass));
     RETURN NULL;
 END;
 {%- endmacro %}

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import psycopg
 import pytest
 from parity import rows
-from production.attaching import REVIEWS, attach, documented, held, on_postgres
+from production.attaching import REVIEWS, assert_sound, attach, documented, held, on_postgres
 from production.live import plain
 
 import icfsql
@@ -128,3 +128,16 @@ def test_the_owner_can_add_partitions_after_an_administrator_has_attached(
         roles["app"].execute("CREATE TABLE others PARTITION OF reviews DEFAULT")
         roles["app"].execute("INSERT INTO others VALUES (1, 'a', 4)")
         assert held(admin) == {"a": (1, 4)}
+
+
+def test_a_recommender_that_changes_owner_with_its_table_works_on(client, roles, postgres_server):
+    client.execute(REVIEWS)
+    attach(client)
+    with plain(postgres_server.url_for(client.info.dbname, "postgres")) as admin:
+        admin.execute("ALTER TABLE reviews OWNER TO app")
+        roles["app"].execute("UPDATE reviews SET stars = 1")
+        admin.execute(f"REASSIGN OWNED BY {client.info.user} TO app")
+    recommender = icfsql.connect(roles["app"])
+    assert_sound(recommender)
+    recommender.rebuild()
+    assert recommender.uninstall() == []

@@ -7,7 +7,7 @@ import psycopg
 import pytest
 from parity import rows
 from production.attaching import COLUMNS, REVIEWS, assert_sound, attach, held, on_postgres, schemas
-from production.live import plain, value, waiting_process
+from production.live import SYNC, plain, value, waiting_process
 
 import icfsql
 
@@ -179,3 +179,55 @@ def test_a_condition_may_call_a_function_only_if_that_finds_its_own_names(client
         attach(client, where="good(status)")
     client.execute("ALTER FUNCTION good SET search_path FROM CURRENT")
     assert attach(client, where="good(status)").status()["ratings"] == 4
+
+
+def with_trust(client):
+    client.execute(REVIEWS + "CREATE TABLE follows (a int, b int); INSERT INTO follows VALUES (1, 2), (1, 2)")
+    return attach(client, trust_table="follows", truster="a", trustee="b")
+
+
+def test_truncating_the_trust_table_during_a_sync_leaves_no_edge(client, database):
+    recommender = with_trust(client)
+    client.execute("DELETE FROM follows WHERE ctid = (SELECT min(ctid) FROM follows)")
+    with plain(database) as syncing, plain(database) as other, ThreadPoolExecutor(1) as pool:
+        syncing.execute(f"BEGIN; {SYNC}")
+        truncated = pool.submit(other.execute, "TRUNCATE follows")
+        waiting_process(client)
+        syncing.execute("COMMIT")
+        truncated.result()
+    assert value(client, "SELECT max(indegree) FROM icf.user_weights") == 1
+    assert recommender.sync() and recommender.verify(0).ok
+
+
+@pytest.mark.parametrize("tables", [("follows", "reviews"), ("reviews", "follows")], ids="-".join)
+def test_a_sync_between_two_truncates_does_not_deadlock(client, database, tables):
+    recommender = with_trust(client)
+    with plain(database) as syncing, plain(database) as other, ThreadPoolExecutor(1) as pool:
+        other.execute(f"BEGIN; TRUNCATE {tables[0]}")
+        synced = pool.submit(syncing.execute, SYNC)
+        waiting_process(client)
+        other.execute(f"TRUNCATE {tables[1]}; COMMIT")
+        synced.result()
+    assert recommender.verify(0).ok
+
+
+def test_a_later_inheritance_child_is_reported_and_fails_no_write(client, database):
+    client.execute(REVIEWS)
+    recommender = attach(client)
+    client.execute("CREATE TABLE old_reviews () INHERITS (reviews)")
+    for refused in (recommender.status, recommender.verify, recommender.rebuild):
+        with pytest.raises(icfsql.IcfError, match="reviews has inheritance children"):
+            refused()
+    with plain(database) as reader:
+        reader.execute("BEGIN; SELECT * FROM icf.item_stats")
+        client.execute("TRUNCATE reviews; DROP TABLE old_reviews")
+    assert recommender.status()["incomplete"]
+    recommender.rebuild()
+    assert_sound(recommender)
+
+
+def test_verify_reports_a_dropped_table_by_its_triggers(client):
+    client.execute(REVIEWS)
+    recommender = attach(client)
+    client.execute("DROP TABLE reviews CASCADE")
+    assert [check.name for check in recommender.verify().checks if check.differences] == ["triggers"]

@@ -7,14 +7,17 @@ integers. A write is an upsert of a random user's rating of a random item.
 """
 
 import argparse
+import itertools
 import os
 import random
 import re
 import statistics
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,6 +34,7 @@ CLIENTS = 8
 ROUNDS = 5
 OVERLOAD = 400  # writes a second: more than folds take, and too few for the worker to prefer a rebuild
 READS = ("recommend({user})", "predict({user}, {item})", "similar_items({item})")
+READ_NAMES = [f"`{call.partition('(')[0]}`, ms" for call in READS]
 VACUUMED = """
 SELECT bool_and(autovacuum_count > 0) FROM pg_stat_user_tables
 WHERE schemaname = 'icf' AND relname IN ('_log', '_by_user', '_by_item')"""
@@ -94,12 +98,11 @@ class Bench:
             recommender.load(file, cache="auto" if kind == "own" else "none")
             run("CREATE TABLE numbered (LIKE icf.ratings INCLUDING ALL)")
             run("INSERT INTO numbered TABLE icf.ratings")
-            fill = f"SELECT {self.table.row('user_id', 'item_id', 'rating')} FROM numbered"
             if kind == "attached":
                 recommender.uninstall(drop_data=True)
-                run(f"{REVIEWS}; INSERT INTO {self.table.target('reviews')} {fill}")
+                run(f"{REVIEWS}; {self.fill('reviews')}")
             run(f"CREATE TABLE bare (LIKE {self.table.name} INCLUDING ALL)")
-            run(f"INSERT INTO {self.table.target('bare')} {fill}")
+            run(self.fill("bare"))
             if kind == "attached":
                 self.table.attach(recommender, "reviews")
             run("VACUUM ANALYZE")
@@ -107,6 +110,10 @@ class Bench:
             self.sizes = dict(recommender.engine.rows("SELECT user_id, count(*) FROM numbered GROUP BY 1"))
             self.users = max(self.sizes)
             self.items = recommender.engine.value("SELECT max(item_id) FROM numbered")
+
+    def fill(self, name: str) -> str:
+        row = self.table.row("user_id", "item_id", "rating")
+        return f"INSERT INTO {self.table.target(name)} SELECT {row} FROM numbered"
 
     @contextmanager
     def trial(self) -> Iterator[Client]:
@@ -129,6 +136,38 @@ class Bench:
                     sys.exit("the worker ended early")
             finally:
                 process.terminate()
+
+    def questions(self, call: str, schema: str = "icf") -> list[str]:
+        """`call` for seven users and items."""
+        ids = (self.table.ids(self.users * k // 8, self.items * k // 8) for k in range(1, 8))
+        return [f"SELECT * FROM {schema}.{call.format(**each)}" for each in ids]
+
+    @contextmanager
+    def reader(self, schema: str = "icf") -> Iterator[dict[str, list[float]]]:
+        """Makes the `READS` in turn, half a second apart, and collects their times."""
+        times: dict[str, list[float]] = {call: [] for call in READS}
+        asked = {call: itertools.cycle(self.questions(call, schema)) for call in READS}
+        done = threading.Event()
+
+        def read() -> None:
+            with psycopg.connect(self.url, autocommit=True) as client:
+                for call in itertools.takewhile(lambda _: not done.wait(0.5), itertools.cycle(READS)):
+                    times[call].append(timed(client, next(asked[call])))
+
+        with ThreadPoolExecutor(1) as pool:
+            reading = pool.submit(read)
+            try:
+                yield times
+            finally:
+                done.set()
+            reading.result()
+
+    def uncached(self) -> str:
+        """The schema of a second model, of the same ratings, that has no pairs and no log."""
+        with icfsql.connect(self.url, "uncached") as recommender:
+            recommender.engine.run("CREATE TABLE still AS TABLE bare")
+            self.table.attach(recommender, "still", cache="none")
+        return "uncached"
 
     def pgbench(
         self, name: str, seconds: int, rate: float = 0, statement: str = "", clients: int = CLIENTS
@@ -210,9 +249,59 @@ def rate(bench: Bench) -> None:
     _full_speed(bench, bench.seconds, ROUNDS)
 
 
+def floor(bench: Bench) -> None:
+    """What any trigger costs. Short runs take turns, so that the machine's drift is the same for all."""
+    table = bench.table
+    row = f"NEW.{table.user}, NEW.{table.item}, NEW.{table.rating}, 1"
+    bodies = {
+        "A trigger that does nothing": "",
+        "One that only inserts the row": f"INSERT INTO public.unindexed VALUES ({row});",
+        "The same, with the log's two indexes": f"INSERT INTO public.indexed VALUES ({row});",
+    }
+    names = {"Bare": "bare", **{label: f"tried_{k}" for k, label in enumerate(bodies)}, "Ours": table.name}
+    with bench.trial() as client:
+        client.execute("CREATE TABLE unindexed (LIKE icf._log); CREATE TABLE indexed (LIKE icf._log)")
+        client.execute(
+            "CREATE INDEX ON indexed (user_id, item_id); CREATE INDEX ON indexed (item_id, user_id)"
+        )
+        client.execute("SELECT setval('icf._worker_until', 4000000000)")  # as if a worker stood by
+        for label, body in bodies.items():
+            name = names[label]
+            client.execute(
+                f"CREATE TABLE {name} (LIKE bare INCLUDING ALL); {bench.fill(name)};"
+                f"CREATE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER"
+                f" SET search_path = pg_catalog, pg_temp AS 'BEGIN {body} RETURN NULL; END';"
+                f"CREATE TRIGGER t AFTER INSERT OR UPDATE ON {name} FOR EACH ROW EXECUTE FUNCTION {name}()"
+            )
+        client.execute("VACUUM ANALYZE")
+        rounds = [[bench.pgbench(name, 2) for name in names.values()] for _ in range(bench.seconds)]
+    sums = [sum(rates) for rates in zip(*rounds, strict=True)]
+    show((f"Clients: {CLIENTS}", *names), ("Of bare", *(f"{each / sums[0]:.0%}" for each in sums)))
+
+
 def overload(bench: Bench) -> None:
     """Longer than the worker waits for a burst to end."""
     _full_speed(bench, 120, 1)
+
+
+def reading(bench: Bench) -> None:
+    """Reads beside writers at full speed. The bare table's writers have reads of an uncached model."""
+    with bench.trial() as client:
+        with bench.reader(bench.uncached()) as usual:
+            bare = bench.pgbench("bare", 3 * bench.seconds)
+        with bench.worker(client), bench.reader() as slowed:
+            ours = bench.pgbench(bench.table.name, 3 * bench.seconds)
+    show(
+        (f"{3 * bench.seconds} s", "Writes a second", *(f"{name}, median (longest)" for name in READ_NAMES)),
+        *(
+            (
+                label,
+                f"{rate:,.0f}",
+                *(f"{statistics.median(ms):,.0f} ({max(ms):,.0f})" for ms in times.values()),
+            )
+            for label, rate, times in (("Bare, uncached", bare, usual), ("With a worker", ours, slowed))
+        ),
+    )
 
 
 def latency(bench: Bench) -> None:
@@ -287,30 +376,27 @@ def backlog(bench: Bench) -> None:
 
     def reads(client: Client, schema: str = "icf") -> Iterator[str]:
         for call in READS:
-            asked = [
-                call.format(**table.ids(bench.users * k // 8, bench.items * k // 8)) for k in range(1, 8)
-            ]
-            yield f"{statistics.median(timed(client, f'SELECT * FROM {schema}.{one}') for one in asked):,.0f}"
+            yield f"{statistics.median(timed(client, one) for one in bench.questions(call, schema)):,.0f}"
 
     with bench.trial() as client:
         seconds = copy(client, "bare")
-        with icfsql.connect(bench.url, "uncached") as uncached:
-            table.attach(uncached, "bare", cache="none")
-        rows.append(("Bare table; then a model with no cache", seconds, 0, *reads(client, "uncached")))
+        rows.append(("Bare table; then a model with no cache", seconds, 0, *reads(client, bench.uncached())))
         rows.append(("Trigger folds", copy(client, table.name), pending(client), *reads(client)))
         until(client, VACUUMED)
         rows.append(("The same, after autovacuum", "", pending(client), *reads(client)))
+    with bench.trial() as client, bench.worker(client):
+        rows.append(("With a worker", copy(client, table.name), pending(client), *reads(client)))
     with bench.trial() as client:
         seconds = copy(client, table.name, "SERIALIZABLE")
         rows.append(("Nothing folds", seconds, pending(client), *reads(client)))
         with bench.worker(client):
             short = until(client, "SELECT NOT backlog FROM icf._work()")
             whole = until(client, "SELECT NOT suspended FROM icf._work()")
-    show(("After the COPY", "COPY, s", "Pending", *(f"`{c.partition('(')[0]}`, ms" for c in READS)), *rows)
+    show(("After the COPY", "COPY, s", "Pending", *READ_NAMES), *rows)
     print(f"A worker then shortens the log in {short:.0f} s, and has the pairs back {whole:.0f} s later.\n")
 
 
-PARTS = {part.__name__: part for part in (rate, overload, latency, sustained, backlog, soak)}
+PARTS = {part.__name__: part for part in (rate, floor, overload, reading, latency, sustained, backlog, soak)}
 
 
 def main() -> None:

@@ -5,6 +5,7 @@
 #}
 {% import "model/budget.sql" as budget with context %}
 {% import "model/netting.sql" as netting with context %}
+{% from "postgres/folding.sql" import BACKLOG with context %}
 {% set eager = model.folds_by_trigger("postgres") and model.folds_after("postgres") == 1 %}
 {# An eager model folds after each statement. Its turns are for writes that fire no statement trigger. #}
 {% set after = 100 if eager else model.folds_after("postgres") %}
@@ -19,10 +20,16 @@
 {# The clock is read between steps. A step is what a cold cache takes in about a third of the turn. #}
 {% set STEP_ROWS_PER_SECOND, LARGEST_STEP = 16000, 200000 %}
 
-{# In a trigger that has logged the changes to `count` rows. #}
+{#
+  In a trigger that has logged the changes to `count` rows. A worker relieves all but a bulk write, whose
+  backlog would slow every read from its commit until the worker was through.
+#}
 {% macro earn(count) -%}
 {% if model.folds_by_trigger("postgres") %}
-IF (to_timestamp(pg_sequence_last_value({{ (schema ~ "._worker_until") | literal }})) > clock_timestamp()) IS NOT TRUE THEN
+IF (
+    to_timestamp(pg_sequence_last_value({{ (schema ~ "._worker_until") | literal }})) > clock_timestamp()
+    AND pg_stat_get_xact_tuples_inserted({{ (schema ~ "._log") | literal }}::regclass) <= {{ BACKLOG }}
+) IS NOT TRUE THEN
     PERFORM {{ schema }}._earn_turn({{ count }});
 END IF;
 {%- endif %}

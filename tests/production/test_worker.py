@@ -33,6 +33,7 @@ from icfsql.bursts import Bursts
 from icfsql.errors import DatabaseError, InputError, ModelError
 
 RELIEVED = "SELECT last_value > extract(epoch FROM now()) FROM icf._worker_until"
+ASLEEP = "SELECT count(*) FROM pg_stat_activity WHERE state = 'idle' AND query LIKE '%._work()'"
 
 
 @contextmanager
@@ -71,12 +72,22 @@ def test_writers_fold_only_while_no_worker_lives(postgres_url, fold_after, left_
     install(postgres_url, fold_after=fold_after)
     with plain(postgres_url) as client:
         with working(postgres_url, interval=3600):
-            asleep = "SELECT count(*) FROM pg_stat_activity WHERE state = 'idle' AND query LIKE '%._work()'"
-            until(lambda: value(client, asleep))
+            until(lambda: value(client, ASLEEP))
             write_eight(client, 100)
             assert pending(client) == left_to_the_worker
         write_eight(client, 101)
         assert pending(client) < 8
+
+
+@both_tables
+def test_a_bulk_write_does_not_leave_its_backlog_to_the_worker(postgres_url, table):
+    install(postgres_url, table, cache="items")
+    with plain(postgres_url) as client, working(postgres_url, interval=3600):
+        until(lambda: value(client, ASLEEP))
+        client.execute(insert_many(table, 100))
+        assert pending(client) == 100
+        client.execute(insert_many(table, 2 * BACKLOG, 10_000))
+        assert pending(client) < BACKLOG
 
 
 def test_writers_fold_again_after_a_worker_is_killed(postgres_url):

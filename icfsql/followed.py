@@ -28,9 +28,8 @@ _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 class Followed:
     """`columns` are user, item and perhaps rating, or truster and trustee.
 
-    On DuckDB, where a followed table's constraints cannot change, `keyed` says that it has a primary key,
-    and `distinct` that no two of its rows share their first two `columns`.
-    The names are those at the time of attaching. On PostgreSQL they may have changed since.
+    `keyed`: it has a primary key. `distinct`: a key keeps any two rows from sharing the first two `columns`.
+    Names and keys are those at the time of attaching. On PostgreSQL they may have changed since.
     """
 
     table: str

@@ -90,7 +90,7 @@ class Model:
 
     @property
     def keys_repeat(self) -> bool:
-        """Whether several rows may hold one user's rating of one item."""
+        """Whether the table was made to let several rows hold one user's rating of one item."""
         return self.attached is not None and not self.attached.distinct
 
     def may_cache(self, axis: str) -> bool:

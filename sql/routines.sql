@@ -2,9 +2,9 @@
 {% import engine.name ~ "/access.sql" as access with context %}
 {% set ordering = ["enable_view_dependencies", "enable_macro_dependencies"] if engine.name == "duckdb" else [] %}
 
-{% if model.attached and engine.name == "duckdb" %}
-{# Again, since on DuckDB a redefinition drops every view. #}
-{% import "duckdb/following.sql" as following with context %}
+{% if model.attached %}
+{# Again on DuckDB, where a redefinition drops every view. #}
+{% import engine.name ~ "/following.sql" as following with context %}
 {{ following.views() }}
 {% endif %}
 {# Without recorded dependencies, EXPORT DATABASE writes these in an order that IMPORT cannot read. #}

@@ -20,6 +20,11 @@
 {% call engine.view("_changes") %}
 {# Where keys cannot repeat, the log already is such rows, and netting would only cost time. #}
 SELECT user_id, item_id, value, sign FROM {{ schema }}.{{ "_netted" if model.keys_repeat else "_log" }}
+{% if engine.name == "postgres" and model.attached and not model.keys_repeat %}
+WHERE NOT (SELECT {{ schema }}._keys_repeat())
+UNION ALL
+SELECT user_id, item_id, value, sign FROM {{ schema }}._netted WHERE (SELECT {{ schema }}._keys_repeat())
+{% endif %}
 {% endcall %}
 
 -- The same with at most two rows a key. Pairs multiply rows, so a key that changed k times would cost k * k.
@@ -28,7 +33,7 @@ SELECT user_id, item_id, value, sign FROM {{ schema }}.{{ "_netted" if model.key
 SELECT * FROM {{ schema }}._changes
 {% else %}
 SELECT user_id, item_id, value, CAST(sum(sign) AS integer) AS sign
-FROM {{ schema }}._log
+FROM {{ schema }}._changes
 GROUP BY user_id, item_id, value
 HAVING sum(sign) <> 0
 {% endif %}

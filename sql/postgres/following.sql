@@ -1,16 +1,35 @@
 {# What a write to a followed table does to the recommender. #}
 {% import "model/source.sql" as source with context %}
+{% import "postgres/catalog.sql" as catalog with context %}
 {% import "postgres/locking.sql" as locking with context %}
 {% import "postgres/trust_copy.sql" as trust_copy with context %}
 {% import "postgres/turns.sql" as turns with context %}
-{% from "postgres/row_triggers.sql" import SIGNED_ROWS, follow, on_partition_truncate, table_of, trigger_function with context %}
+{% from "postgres/row_triggers.sql" import SIGNED_ROWS, columns_of, follow, on_partition_truncate, table_of, trigger_function with context %}
 
 {% macro tables() -%}
 CREATE INDEX _gaps_any ON {{ schema }}._gaps (reason);
 ALTER TABLE {{ schema }}._gaps REPLICA IDENTITY FULL;
+{% if model.attached and model.attached.distinct %}
+CREATE INDEX _by_user_repeated ON {{ schema }}._by_user (user_id) WHERE copies > 1;
+{% endif %}
 {% if model.attached_trust %}
 
 {{ trust_copy.table() }}
+{% endif %}
+{%- endmacro %}
+
+{# What the model's views read of the followed table. #}
+{% macro views() -%}
+{% if model.attached.distinct %}
+-- Their key can be dropped at any time. While it holds, and held for what is folded, the log needs no netting.
+CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_keys_repeat", [], public=true) }}() RETURNS boolean
+{{ engine.routine_options("STABLE") }}
+AS {% filter dollar_quoted %}
+BEGIN
+    RETURN EXISTS (SELECT FROM {{ schema }}._by_user WHERE copies > 1)
+        OR NOT {{ catalog.is_distinct(table_of("_user_of"), columns_of(["_user_of", "_item_of"])) | indent(8) }};
+END
+{% endfilter %};
 {% endif %}
 {%- endmacro %}
 

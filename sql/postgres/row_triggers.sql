@@ -15,6 +15,14 @@ AS {{ caller() | dollar_quoted }};
 (SELECT t.typrelid::regclass FROM pg_proc AS p JOIN pg_type AS t ON t.oid = p.proargtypes[0] WHERE p.oid = to_regproc({{ (schema ~ "." ~ function) | literal }}))
 {%- endmacro %}
 
+{# A query for the numbers of the columns that the projection's `functions` read. #}
+{% macro columns_of(functions) -%}
+{% for function in functions %}
+SELECT refobjsubid FROM pg_depend
+WHERE classid = 'pg_proc'::regclass AND objid = to_regproc({{ (schema ~ "." ~ function) | literal }}) AND refobjsubid > 0{{ "\nUNION ALL" if not loop.last }}
+{% endfor %}
+{%- endmacro %}
+
 {# The caller's statement takes back the rows of a partition that is about to be emptied. #}
 {% macro on_partition_truncate(name, function) -%}
 {% set before, after = caller("\0").split("\0") %}
@@ -55,9 +63,7 @@ BEGIN
     INTO old_columns, new_columns
     FROM pg_attribute
     WHERE attrelid = followed AND attnum IN (
-        SELECT refobjsubid FROM pg_depend
-        WHERE classid = 'pg_proc'::regclass AND refobjid = followed AND refobjsubid > 0
-          AND objid IN ({% for field in fields %}{{ (schema ~ "." ~ field) | literal }}::regproc{{ ", " if not loop.last }}{% endfor %})
+        {{ columns_of(fields) | trim | indent(8) }}
     );
     -- Triggers see NULL in a virtual column.
     IF EXISTS (

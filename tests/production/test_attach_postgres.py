@@ -7,7 +7,7 @@ import psycopg
 import pytest
 from parity import rows
 from production.attaching import COLUMNS, REVIEWS, assert_sound, attach, held, on_postgres, schemas
-from production.live import SYNC, plain, value, waiting_process
+from production.live import SYNC, assert_exact, insert_many, plain, value, waiting_process
 
 import icfsql
 
@@ -231,3 +231,52 @@ def test_verify_reports_a_dropped_table_by_its_triggers(client):
     recommender = attach(client)
     client.execute("DROP TABLE reviews CASCADE")
     assert [check.name for check in recommender.verify().checks if check.differences] == ["triggers"]
+
+
+@pytest.mark.parametrize(
+    "key, netted",
+    [
+        ("ALTER TABLE reviews ADD PRIMARY KEY (item_id, user_id)", False),
+        ("CREATE UNIQUE INDEX ON reviews (user_id, item_id) INCLUDE (rating)", False),
+        ("CREATE UNIQUE INDEX ON reviews (user_id, item_id, rating)", True),
+        ("CREATE UNIQUE INDEX ON reviews (user_id, item_id, (rating + 1))", True),
+        ("CREATE UNIQUE INDEX ON reviews (user_id, item_id) WHERE rating > 1", True),
+        ("CREATE INDEX ON reviews (user_id, item_id)", True),
+        ("ALTER TABLE reviews ADD UNIQUE (user_id, item_id) DEFERRABLE", True),
+    ],
+)
+def test_reads_net_the_log_unless_an_index_keeps_keys_apart(client, key, netted):
+    client.execute(f"CREATE TABLE reviews (rating int, user_id int, item_id int); {key}")
+    attach(client, user="user_id", item="item_id", rating="rating", fold_by="sync")
+    client.execute(insert_many("reviews", 50))
+    probes = "SELECT pg_stat_get_xact_numscans('icf._by_user_pkey'::regclass)"
+    with client.transaction():
+        before = value(client, probes)
+        assert len(rows(client, "SELECT * FROM icf.similar_items(1, n => 20)")) == 9
+        assert (value(client, probes) - before >= 50) == netted
+
+
+def test_reads_stay_exact_while_a_key_goes_and_comes_back(client, database):
+    client.execute("CREATE TABLE reviews (rating int, user_id int, item_id int, UNIQUE (user_id, item_id))")
+    client.execute(insert_many("reviews", 50, 0))
+    recommender = attach(client, user="user_id", item="item_id", rating="rating", fold_by="sync")
+    add_key, drop_key = "CREATE UNIQUE INDEX key ON reviews (user_id, item_id)", "DROP INDEX key"
+    repeat, unrepeat = (
+        "INSERT INTO reviews VALUES (4, 1, 2)",
+        "DELETE FROM reviews WHERE (rating, user_id, item_id) = (4, 1, 2)",
+    )
+    steps = [
+        "ALTER TABLE reviews DROP CONSTRAINT reviews_user_id_item_id_key",
+        repeat,
+        SYNC,
+        unrepeat,
+        add_key,
+    ]
+    for step in (*steps, SYNC, "UPDATE reviews SET rating = 2 WHERE user_id = 1", drop_key, repeat):
+        client.execute(step)
+        assert_exact(client, "reviews")
+    with plain(database) as old:
+        old.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        client.execute(f"{unrepeat}; {add_key}")
+        assert_exact(old, "reviews")
+    assert_sound(recommender)

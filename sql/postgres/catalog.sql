@@ -9,18 +9,18 @@ WHERE n.nspname = {{ model.schema | literal }}
 
 {% macro relation(followed) %}to_regclass({{ followed.sql_name | literal }}){% endmacro %}
 
-{# Whether an index keeps the rows of `table` apart by the columns whose numbers the query `among` gives. #}
+{# Whether an index keeps the rows of `table` apart by the columns whose numbers are in the array `among`. #}
 {% macro is_distinct(table, among) -%}
 EXISTS (
     SELECT FROM pg_index
     WHERE indrelid = {{ table }} AND indisunique AND indisvalid AND indimmediate AND indpred IS NULL
-      AND (CAST(indkey AS smallint[]))[:indnkeyatts - 1] <@ CAST(ARRAY({{ among }}) AS smallint[])
+      AND (CAST(indkey AS smallint[]))[:indnkeyatts - 1] <@ CAST({{ among }} AS smallint[])
 )
 {%- endmacro %}
 
 {% macro find(followed) -%}
 SELECT n.nspname, c.relname, EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary),
-       {{ is_distinct("c.oid", "SELECT attnum FROM pg_attribute WHERE attrelid = c.oid AND attname IN (%s)" % followed.columns[:2] | map("literal") | join(", ")) }}
+       {{ is_distinct("c.oid", "ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = c.oid AND attname IN (%s))" % followed.columns[:2] | map("literal") | join(", ")) }}
 FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace
 WHERE c.oid = {{ relation(followed) }}
 {%- endmacro %}

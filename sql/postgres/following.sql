@@ -21,13 +21,21 @@ CREATE INDEX _by_user_repeated ON {{ schema }}._by_user (user_id) WHERE copies >
 {# What the model's views read of the followed table. #}
 {% macro views() -%}
 {% if model.attached.distinct %}
+-- These never change within a database. Declared so, they are looked up once for a plan, and not in each read.
+{% for name, type, query in [
+    ("_followed_table", "regclass", table_of("_user_of")),
+    ("_id_columns", "integer[]", "ARRAY(" ~ columns_of(["_user_of", "_item_of"]) ~ ")"),
+] %}
+CREATE OR REPLACE FUNCTION {{ made("FUNCTION", name, []) }}() RETURNS {{ type }} LANGUAGE sql IMMUTABLE RETURN {{ query }};
+{% endfor %}
+
 -- Their key can be dropped at any time. While it holds, and held for what is folded, the log needs no netting.
 CREATE OR REPLACE FUNCTION {{ made("FUNCTION", "_keys_repeat", [], public=true) }}() RETURNS boolean
-{{ engine.routine_options("STABLE") }}
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off
 AS {% filter dollar_quoted %}
 BEGIN
     RETURN EXISTS (SELECT FROM {{ schema }}._by_user WHERE copies > 1)
-        OR NOT {{ catalog.is_distinct(table_of("_user_of"), columns_of(["_user_of", "_item_of"])) | indent(8) }};
+        OR NOT {{ catalog.is_distinct(schema ~ "._followed_table()", schema ~ "._id_columns()") | indent(8) }};
 END
 {% endfilter %};
 {% endif %}

@@ -250,33 +250,36 @@ def rate(bench: Bench) -> None:
 
 
 def floor(bench: Bench) -> None:
-    """What any trigger costs. Short runs take turns, so that the machine's drift is the same for all."""
+    """What any trigger costs. Short runs on fresh copies take turns, so that the machine's drift hits all."""
     table = bench.table
     row = f"NEW.{table.user}, NEW.{table.item}, NEW.{table.rating}, 1"
     bodies = {
-        "A trigger that does nothing": "",
-        "One that only inserts the row": f"INSERT INTO public.unindexed VALUES ({row});",
-        "The same, with the log's two indexes": f"INSERT INTO public.indexed VALUES ({row});",
+        "empty_trigger": "",
+        "insert_only": f"INSERT INTO public.unindexed VALUES ({row});",
+        "indexed_insert_only": f"INSERT INTO public.indexed VALUES ({row});",
     }
-    names = {"Bare": "bare", **{label: f"tried_{k}" for k, label in enumerate(bodies)}, "Ours": table.name}
+    names = ["no_trigger", *bodies, "attached"]
     with bench.trial() as client:
-        client.execute("CREATE TABLE unindexed (LIKE icf._log); CREATE TABLE indexed (LIKE icf._log)")
         client.execute(
+            "CREATE TABLE unindexed (LIKE icf._log); CREATE TABLE indexed (LIKE icf._log);"
             "CREATE INDEX ON indexed (user_id, item_id); CREATE INDEX ON indexed (item_id, user_id)"
         )
-        client.execute("SELECT setval('icf._worker_until', 4000000000)")  # as if a worker stood by
-        for label, body in bodies.items():
-            name = names[label]
+        for name in names:
+            client.execute(f"CREATE TABLE {name} (LIKE bare INCLUDING ALL); {bench.fill(name)}")
+        for name, body in bodies.items():
             client.execute(
-                f"CREATE TABLE {name} (LIKE bare INCLUDING ALL); {bench.fill(name)};"
                 f"CREATE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER"
                 f" SET search_path = pg_catalog, pg_temp AS 'BEGIN {body} RETURN NULL; END';"
                 f"CREATE TRIGGER t AFTER INSERT OR UPDATE ON {name} FOR EACH ROW EXECUTE FUNCTION {name}()"
             )
+        table.attach(icfsql.connect(client, "tried"), "attached", cache="none")
+        client.execute("SELECT setval('tried._worker_until', 4000000000)")  # as if a worker stood by
         client.execute("VACUUM ANALYZE")
-        rounds = [[bench.pgbench(name, 2) for name in names.values()] for _ in range(bench.seconds)]
+        with psycopg.connect(bench.server.url) as admin:
+            admin.execute("CHECKPOINT")
+        rounds = [[bench.pgbench(name, 2) for name in names] for _ in range(bench.seconds)]
     sums = [sum(rates) for rates in zip(*rounds, strict=True)]
-    show((f"Clients: {CLIENTS}", *names), ("Of bare", *(f"{each / sums[0]:.0%}" for each in sums)))
+    show((f"Clients: {CLIENTS}", *names), ("Rate", *(f"{each / sums[0]:.0%}" for each in sums)))
 
 
 def overload(bench: Bench) -> None:

@@ -17,10 +17,9 @@ AS {{ caller() | dollar_quoted }};
 
 {# A query for the numbers of the columns that the projection's `functions` read. #}
 {% macro columns_of(functions) -%}
-{% for function in functions %}
 SELECT refobjsubid FROM pg_depend
-WHERE classid = 'pg_proc'::regclass AND objid = to_regproc({{ (schema ~ "." ~ function) | literal }}) AND refobjsubid > 0{{ "\nUNION ALL" if not loop.last }}
-{% endfor %}
+WHERE classid = 'pg_proc'::regclass AND refobjid = {{ table_of(functions[0]) }} AND refobjsubid > 0
+  AND objid IN ({% for function in functions %}to_regproc({{ (schema ~ "." ~ function) | literal }}){{ ", " if not loop.last }}{% endfor %})
 {%- endmacro %}
 
 {# The caller's statement takes back the rows of a partition that is about to be emptied. #}
@@ -63,7 +62,7 @@ BEGIN
     INTO old_columns, new_columns
     FROM pg_attribute
     WHERE attrelid = followed AND attnum IN (
-        {{ columns_of(fields) | trim | indent(8) }}
+        {{ columns_of(fields) | indent(8) }}
     );
     -- Triggers see NULL in a virtual column.
     IF EXISTS (

@@ -46,6 +46,7 @@ def assert_denied(connection, *statements):
 
 def test_the_application_writes_with_no_right_of_ours_and_a_reader_only_reads(client, roles):
     client.execute(REVIEWS + "CREATE TABLE follows (a bigint, b bigint)")
+    client.execute("CREATE UNIQUE INDEX ON reviews (customer, sku)")  # so that reads consult the catalog
     client.execute(
         "ALTER TABLE reviews ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON reviews USING (customer = 9)"
     )
@@ -76,7 +77,7 @@ def test_the_application_writes_with_no_right_of_ours_and_a_reader_only_reads(cl
         assert rows(roles["web"], f"SELECT * FROM icf.{view}")
     roles["web"].execute("SET default_transaction_read_only = off")
     private = {name for name in open_to(client, "web") if name.startswith("_")}
-    assert private == {"_model", "_gaps", "_census", "_fail"}
+    assert private == {"_model", "_gaps", "_census", "_fail", "_keys_repeat"}
     assert_denied(
         roles["web"],
         "SELECT icf.rebuild()",

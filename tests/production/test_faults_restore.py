@@ -13,6 +13,7 @@ from production.live import (
     both_tables,
     differences,
     insert,
+    insert_many,
     install,
     pending,
     plain,
@@ -164,3 +165,17 @@ def test_verify_finds_damage_in_each_table(database):
         )
     found = {"item pairs": 2, "user pairs": 1, "ratings by item": 1, "user sums": 2, "totals": 2}
     assert differences(database) == found
+
+
+def test_a_restore_that_renumbers_the_columns_does_not_mistake_another_key(postgres_url, copy_database):
+    with plain(postgres_url) as client:
+        client.execute(
+            "CREATE TABLE reviews (old int, user_id int, item_id int, id serial PRIMARY KEY, rating int,"
+            " CONSTRAINT key UNIQUE (user_id, item_id)); ALTER TABLE reviews DROP old"
+        )
+        icfsql.connect(client).attach(ATTACHED, user="user_id", item="item_id", rating="rating")
+        unfolded(client, insert_many(ATTACHED, 50, 0))
+    with plain(copy_database([])) as client:
+        assert_exact(client, ATTACHED)
+        unfolded(client, f"ALTER TABLE reviews DROP CONSTRAINT key; {insert(ATTACHED, 1, 2, 5)}")
+        assert_exact(client, ATTACHED)

@@ -94,14 +94,23 @@ CREATE TABLE {{ made("TABLE", "_guards") }} (key ubigint NOT NULL, changes bigin
 UPDATE {{ schema }}._guards SET changes = changes + 1 WHERE key IN ({{ keys("_old_rows") }})
 {%- endmacro %}
 
-{% macro add_guards(keys) -%}
-INSERT INTO {{ schema }}._guards (key) SELECT DISTINCT key FROM ({{ keys }}) ANTI JOIN {{ schema }}._guards USING (key)
+{# A row that comes to a key brings its own guard, since a fold may be removing the one that is there. #}
+{% macro add_guards(event) -%}
+INSERT INTO {{ schema }}._guards (key)
+SELECT DISTINCT key FROM ({{ keys("_new_rows") }}){{ " ANTI JOIN (%s) USING (key)" % keys("_old_rows") if event == "UPDATE" }}
 {%- endmacro %}
 
-{# A hash of a deleted user's ids would still tell what they rated. `needed` is false if no fold is. #}
-{% macro prune_guards(needed) -%}
-DELETE FROM {{ schema }}._guards WHERE key IN (
-    SELECT key FROM (FROM {{ schema }}._guards WHERE changes > 0 AND {{ needed }}) ANTI JOIN {{ schema }}._guarded_keys USING (key)
+{#
+  A hash of a deleted user's ids would still tell what they rated. Of the changed guards of a key that stays, one
+  is enough: a snapshot too old to see it conflicts on another. `needed` is false if no fold is.
+#}
+{% macro prune_guards(needed="true") -%}
+{% set changed = "changes > 0 AND " ~ needed %}
+DELETE FROM {{ schema }}._guards
+WHERE {{ changed }} AND rowid NOT IN (
+    SELECT min(place) FROM (SELECT key, rowid AS place FROM {{ schema }}._guards WHERE {{ changed }})
+    SEMI JOIN {{ schema }}._guarded_keys USING (key)
+    GROUP BY key
 )
 {%- endmacro %}
 
@@ -109,6 +118,7 @@ DELETE FROM {{ schema }}._guards WHERE key IN (
 SELECT {{ engine.passes(engine.ID_CHECKS) }};
 {% if model.attached %}
 DELETE FROM {{ schema }}._guards WHERE key NOT IN (FROM {{ schema }}._guarded_keys);
-{{ add_guards("FROM " ~ schema ~ "._guarded_keys") }};
+{{ prune_guards() }};
+INSERT INTO {{ schema }}._guards (key) SELECT DISTINCT key FROM {{ schema }}._guarded_keys ANTI JOIN {{ schema }}._guards USING (key);
 {% endif %}
 {%- endmacro %}

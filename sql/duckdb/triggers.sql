@@ -18,7 +18,7 @@ AFTER {{ event }} ON {{ table }} {{ source.transition_tables(event) ~ " " if wit
 {% call trigger("0_guard_old", event, ratings, with_rows=true) %}{{ following.touch_guards() }}{% endcall %}
 {% endif %}
 {% if event != "DELETE" %}
-{% call trigger("0_guard_new", event, ratings, with_rows=true) %}{{ following.add_guards(following.keys("_new_rows")) }}{% endcall %}
+{% call trigger("0_guard_new", event, ratings, with_rows=true) %}{{ following.add_guards(event) }}{% endcall %}
 {% endif %}
 {% endif %}
 {% call trigger("1_log", event, ratings, with_rows=true) %}{{ (following if model.attached else source).logged(event) }}{% endcall %}

@@ -26,12 +26,8 @@ INSERT INTO {{ schema }}._batch SELECT * FROM {{ schema }}._netted WHERE {{ requ
 DELETE FROM {{ schema }}._log WHERE {{ requested }}
 {% endcall %}
 {% if model.attached and not model.attached.keyed %}
-{% call step("old_guards", on_request=true) %}
+{% call step("guards", on_request=true) %}
 {{ following.prune_guards(requested) }}
-{% endcall %}
--- A row written during the last fold may have counted on a guard which that fold took away.
-{% call step("new_guards") %}
-{{ following.add_guards("SELECT hash(user_id, item_id) AS key FROM " ~ schema ~ "._batch WHERE sign = 1") }}
 {% endcall %}
 {% endif %}
 {{ fold.steps(step, schema ~ "._batch") }}

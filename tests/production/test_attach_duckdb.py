@@ -196,13 +196,24 @@ def test_a_sync_leaves_no_hash_of_a_deleted_users_ids(client):
     assert rows(client, "SELECT key FROM icf._guards ORDER BY 1") == rows(client, left)
 
 
-def test_a_row_written_beside_a_fold_that_takes_its_guard_gets_another(client):
+def test_a_row_written_beside_a_fold_that_takes_the_old_guard_cannot_skew(client):
     client.execute(REVIEWS)
     recommender = attach(client)
     client.execute("DELETE FROM reviews WHERE id = 1")
     with client.cursor() as writer:
-        writer.execute("BEGIN; INSERT INTO reviews VALUES (6, 1, 'a', 2, 'ok', '')")
+        writer.execute("BEGIN; INSERT INTO reviews VALUES (6, 1, 'a', NULL, 'ok', '')")
         recommender.sync()
+        writer.execute("COMMIT; BEGIN; UPDATE reviews SET stars = 5 WHERE id = 6")
+        with pytest.raises(duckdb.TransactionException, match="Conflict"):
+            client.execute("DELETE FROM reviews WHERE id = 6")
         writer.execute("COMMIT")
-    recommender.sync()
-    assert value(client, "SELECT count(*) FROM icf._guards") == 5
+    assert_sound(recommender)
+
+
+def test_a_sync_leaves_few_guards_of_a_key_that_is_written_again_and_again(client):
+    client.execute(REVIEWS)
+    recommender = attach(client)
+    for _ in range(6):
+        client.execute("DELETE FROM reviews WHERE id = 1; INSERT INTO reviews VALUES (1, 1, 'a', 2, '', '')")
+    assert not recommender.sync().rebuilt
+    assert value(client, "SELECT count(*) FROM icf._guards") == 4 + 2

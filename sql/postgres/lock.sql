@@ -30,11 +30,12 @@ DECLARE
     callers_timeout text := current_setting('lock_timeout');
     patience text := coalesce(nullif(callers_timeout, '0'), '30s');
     deadline timestamptz := clock_timestamp() + CAST(patience AS interval);
+    one_try interval := least(CAST(patience AS interval), 0.4 * CAST(current_setting('deadlock_timeout') AS interval));
 BEGIN
     -- The application may lock these in any order. So each try lets go of all before a deadlock is looked for.
     LOOP
         BEGIN
-            PERFORM set_config('lock_timeout', CASE WHEN CAST(patience AS interval) < '400ms' THEN patience ELSE '400ms' END, true);
+            PERFORM set_config('lock_timeout', CAST(ceil(1000 * extract(epoch FROM one_try)) AS text), true);
             PERFORM FROM {{ schema }}._source, {{ schema }}._trust_edges{{ ", %s._followed_trust" % schema if model.attached_trust }} WHERE false;
             -- Under REPEATABLE READ this fails if another fold has committed since the snapshot, as it must.
             UPDATE {{ schema }}._state SET folds = folds + 1 WHERE only_row;

@@ -110,3 +110,36 @@ def test_an_order_that_the_shops_own_trigger_cancels(client, shop):
         "UPDATE orders SET refunded = true WHERE id = 4"
     )
     assert_exact(client)
+
+
+@on_postgres
+@pytest.mark.parametrize(
+    "beginning, end",
+    [
+        (
+            "SELECT FROM orders WHERE id = 2 FOR UPDATE; UPDATE orders SET status = 'sent' WHERE id = 2",
+            "COMMIT",
+        ),
+        ("SELECT", "TRUNCATE orders, order_lines; COMMIT"),
+    ],
+    ids=["locked-order", "truncate"],
+)
+def test_a_commit_beside_a_deferred_foreign_key_does_not_deadlock(client, shop, database, beginning, end):
+    client.execute("ALTER TABLE order_lines ADD FOREIGN KEY (order_id) REFERENCES orders INITIALLY DEFERRED")
+    with plain(database) as adder, plain(database) as other, ThreadPoolExecutor(1) as pool:
+        other.execute(f"BEGIN; {beginning}")
+        adder.execute(f"BEGIN; {ADD_LINE}; INSERT INTO order_lines VALUES (100, 2, 8)")
+        endings = [(adder, "COMMIT"), (other, end)]
+        (waiter, first), (goer, second) = endings if end == "COMMIT" else reversed(endings)
+        waiting = pool.submit(waiter.execute, first)
+        waiting_process(client)
+        goer.execute(second)
+        waiting.result()
+    assert_exact(client)
+
+
+@on_postgres
+def test_its_tables_may_be_published(client, shop):
+    client.execute("CREATE PUBLICATION shop FOR TABLE changed_orders, order_turns, purchases")
+    client.execute(CANCEL)
+    assert_exact(client)

@@ -1,5 +1,6 @@
 {# Following an application's table. Triggers and backfill read its rows through the same SELECT. #}
 {% import "model/source.sql" as source with context %}
+{% set guarded = model.attached and not model.attached.keyed %}
 
 {# A column's collation must not decide which ids are the same. #}
 {% macro id(followed, position, kind) -%}

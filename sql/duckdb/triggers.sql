@@ -13,7 +13,7 @@ AFTER {{ event }} ON {{ table }} {{ source.transition_tables(event) ~ " " if wit
 {{ caller() | trim }};
 {% endmacro %}
 {% for event in ["INSERT", "UPDATE", "DELETE"] %}
-{% if model.attached and not model.attached.keyed %}
+{% if following.guarded %}
 {% if event != "INSERT" %}
 {% call trigger("0_guard_old", event, ratings, with_rows=true) %}{{ following.touch_guards() }}{% endcall %}
 {% endif %}

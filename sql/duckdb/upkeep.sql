@@ -25,7 +25,7 @@ INSERT INTO {{ schema }}._batch SELECT * FROM {{ schema }}._netted WHERE {{ requ
 {% call step("log", on_request=true) %}
 DELETE FROM {{ schema }}._log WHERE {{ requested }}
 {% endcall %}
-{% if model.attached and not model.attached.keyed %}
+{% if following.guarded %}
 {% call step("guards", on_request=true) %}
 {{ following.prune_guards(requested) }}
 {% endcall %}

@@ -6,6 +6,10 @@
 least({{ engine.real(axis ~ "_count") }} * ({{ axis }}_count - 1), {{ other[axis] }}_overlaps)
 {%- endmacro %}
 
+{% macro cached_pairs() -%}
+{% for axis in axes %}CASE WHEN {{ axis }}_cached THEN {{ pair_bound(axis) }} ELSE 0 END{{ " + " if not loop.last }}{% endfor %}
+{%- endmacro %}
+
 {#
   The item side comes first: the default predictor and the Slope One family read it. Few calls read the user
   side, so it is also left out where it would dwarf the ratings, as it does around one best seller.
@@ -24,9 +28,7 @@ true
 {# Folds let a forced cache grow. A rebuild that cannot refuse gives it up instead. #}
 {% macro give_up_excess() -%}
 UPDATE {{ schema }}._state SET user_cached = false, item_cached = false
-WHERE only_row AND {% for axis in axes %}CASE WHEN {{ axis }}_cached THEN {{ pair_bound(axis) }} ELSE 0 END{{ " + " if not loop.last }}{% endfor %}
-
-    > {{ model.budget_pairs(engine.name) }}
+WHERE only_row AND {{ cached_pairs() }} > {{ model.budget_pairs(engine.name) }}
 {%- endmacro %}
 
 {% macro in_proportion() -%}
@@ -58,8 +60,7 @@ FROM {{ keys }} AS k
 
 {# The length of log past which a rebuild is less work. It writes every row, at about half the cost for each. #}
 {% macro worth_folding() -%}
-{% set rebuild %}{{ PER_RATING }} * n{% for axis in axes %} + CASE WHEN {{ axis }}_cached THEN {{ pair_bound(axis) }} ELSE 0 END{% endfor %}{% endset %}
-100 + ({{ rebuild }}) / (2 * ({{ rows_per_change() }}))
+100 + ({{ PER_RATING }} * n + {{ cached_pairs() }}) / (2 * ({{ rows_per_change() }}))
 {%- endmacro %}
 
 {# A key that is not whole means that writes were missed or logged twice, which only a rebuild mends. #}

@@ -20,7 +20,7 @@
 {% call engine.view("_changes") %}
 {# Where keys cannot repeat, the log already is such rows, and netting would only cost time. #}
 SELECT user_id, item_id, value, sign FROM {{ schema }}.{{ "_netted" if model.keys_repeat else "_log" }}
-{% if engine.name == "postgres" and model.attached and not model.keys_repeat %}
+{% if engine.name == "postgres" and model.attached and model.attached.distinct %}
 WHERE NOT (SELECT {{ schema }}._keys_repeat())
 UNION ALL
 SELECT user_id, item_id, value, sign FROM {{ schema }}._netted WHERE (SELECT {{ schema }}._keys_repeat())

@@ -43,13 +43,18 @@ SELECT attname::text AS name, format_type(type, modifier) AS type,
 FROM typed JOIN pg_type ON oid = type AND typtype <> 'd'
 {%- endmacro %}
 
+{# By INHERITS. A partition gets its parent's triggers, and such a child does not. #}
+{% macro has_children(table) -%}
+EXISTS (SELECT FROM pg_inherits JOIN pg_class AS parent ON parent.oid = inhparent WHERE inhparent = {{ table }} AND parent.relkind = 'r')
+{%- endmacro %}
+
 {% macro table_fault(followed) -%}
 {% set name = followed | string | literal %}
 SELECT CASE
     WHEN c.oid IS NULL THEN 'there is no table ' || {{ name }}
     WHEN c.relkind NOT IN ('r', 'p') OR c.relpersistence <> 'p'
     THEN {{ name }} || ' is a view, or a foreign, temporary or unlogged table: attach an ordinary table'
-    WHEN c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid)
+    WHEN {{ has_children("c.oid") }}
     THEN {{ name }} || ' has inheritance children, whose writes its triggers would miss'
     WHEN NOT pg_has_role(c.relowner, 'USAGE')
     THEN 'only the owner of ' || {{ name }} || ' can attach it, and that is ' || c.relowner::regrole

@@ -112,7 +112,7 @@ BEGIN
     IF row_security_active($1) THEN
         RAISE insufficient_privilege USING MESSAGE = format('row-level security hides rows of %s from %s', $1, current_user);
     END IF;
-    IF EXISTS (SELECT FROM pg_inherits JOIN pg_class AS c ON c.oid = inhparent WHERE inhparent = $1 AND c.relkind = 'r') THEN
+    IF {{ catalog.has_children("$1") }} THEN
         RAISE wrong_object_type USING MESSAGE = format('%s has inheritance children, whose writes its triggers miss', $1);
     END IF;
     RETURN true;

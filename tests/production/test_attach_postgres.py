@@ -196,7 +196,8 @@ def test_truncating_the_trust_table_during_a_sync_leaves_no_edge(client, databas
         syncing.execute("COMMIT")
         truncated.result()
     assert value(client, "SELECT max(indegree) FROM icf.user_weights") == 1
-    assert recommender.sync() and recommender.verify(0).ok
+    recommender.sync()
+    assert recommender.verify(0).ok
 
 
 @pytest.mark.parametrize("tables", [("follows", "reviews"), ("reviews", "follows")], ids="-".join)

@@ -112,29 +112,34 @@ def test_an_order_that_the_shops_own_trigger_cancels(client, shop):
     assert_exact(client)
 
 
-@on_postgres
-@pytest.mark.parametrize(
-    "beginning, end",
-    [
-        (
-            "SELECT FROM orders WHERE id = 2 FOR UPDATE; UPDATE orders SET status = 'sent' WHERE id = 2",
-            "COMMIT",
-        ),
-        ("SELECT", "TRUNCATE orders, order_lines; COMMIT"),
-    ],
-    ids=["locked-order", "truncate"],
-)
-def test_a_commit_beside_a_deferred_foreign_key_does_not_deadlock(client, shop, database, beginning, end):
+@pytest.fixture
+def adder(client, shop, database):
+    """An open transaction that has added a line to orders 1 and 2, under a deferred foreign key."""
     client.execute("ALTER TABLE order_lines ADD FOREIGN KEY (order_id) REFERENCES orders INITIALLY DEFERRED")
-    with plain(database) as adder, plain(database) as other, ThreadPoolExecutor(1) as pool:
-        other.execute(f"BEGIN; {beginning}")
+    with plain(database) as adder:
         adder.execute(f"BEGIN; {ADD_LINE}; INSERT INTO order_lines VALUES (100, 2, 8)")
-        endings = [(adder, "COMMIT"), (other, end)]
-        (waiter, first), (goer, second) = endings if end == "COMMIT" else reversed(endings)
-        waiting = pool.submit(waiter.execute, first)
+        yield adder
+
+
+@on_postgres
+def test_a_commit_whose_foreign_key_waits_for_an_order_does_not_deadlock(client, adder, database):
+    with plain(database) as other, ThreadPoolExecutor(1) as pool:
+        other.execute("BEGIN; SELECT FROM orders WHERE id = 2 FOR UPDATE")
+        other.execute("UPDATE orders SET status = 'sent' WHERE id = 2")
+        committed = pool.submit(adder.execute, "COMMIT")
         waiting_process(client)
-        goer.execute(second)
-        waiting.result()
+        other.execute("COMMIT")
+        committed.result()
+    assert_exact(client)
+
+
+@on_postgres
+def test_a_commit_that_a_truncate_waits_for_does_not_deadlock(client, adder, database):
+    with plain(database) as other, ThreadPoolExecutor(1) as pool:
+        truncated = pool.submit(other.execute, "TRUNCATE orders, order_lines")
+        waiting_process(client)
+        adder.execute("COMMIT")
+        truncated.result()
     assert_exact(client)
 
 

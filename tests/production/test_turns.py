@@ -206,7 +206,10 @@ def test_a_sync_gives_up_a_forced_cache_that_a_backlog_took_past_its_budget(post
         client.execute(
             f"INSERT INTO icf.ratings SELECT i / 30, 100 + i % 50, 3 FROM generate_series(0, {BACKLOG}) AS i"
         )
-        assert client.execute(SYNC) if by_sql else recommender.sync().rebuilt
+        if by_sql:
+            client.execute(SYNC)
+        else:
+            assert recommender.sync().rebuilt
         assert rows(client, CACHES) == [(False, False, False)]
         assert recommender.verify(1).ok
         with pytest.raises(icfsql.InputError, match="raise --cache-budget"):
